@@ -1,0 +1,68 @@
+"""A labelled recording, and a set of them."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ..dsp.rates import resample
+from ..errors import InputError
+from ..physics.bearing import Bearing
+from ..recording import Recording
+from .landmarks import landmarks
+
+UNLABELLED = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    recording: Recording
+    label: str
+    specimen: str | None = None
+    condition: str | None = None
+    bearing: Bearing | None = None
+
+    def cut(self, start: int, stop: int) -> "Example":
+        return replace(self, recording=self.recording.cut(start, stop))
+
+    def at_rate(self, rate: float) -> "Example":
+        samples = resample(self.recording.samples, self.recording.require_rate(), rate)
+        return replace(self, recording=replace(self.recording, samples=samples, rate=rate))
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    examples: list[Example]
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(example.label for example in self.examples))
+
+    @property
+    def files(self) -> list[str]:
+        return [self.name, *(example.recording.file for example in self.examples if example.recording.file)]
+
+    @property
+    def lowest_rate(self) -> float:
+        return min(example.recording.require_rate() for example in self.examples)
+
+    def at_rate(self, rate: float) -> "Dataset":
+        """Every recording at one rate, and once only."""
+        kept: list[Example] = []
+        warnings = list(self.warnings)
+        owners: dict[int, int] = {}
+        for example in (example.at_rate(rate) for example in self.examples):
+            codes = np.unique(landmarks(example.recording.samples)[1]).tolist()
+            shared = Counter(owners[code] for code in codes if code in owners).most_common(1)
+            if shared and shared[0][1] > len(codes) / 2:
+                twin = kept[shared[0][0]]
+                names = f"{example.recording.name} is the same signal as {twin.recording.name}"
+                if twin.label != example.label:
+                    raise InputError(f"{names}, but is {example.label!r} and not {twin.label!r}; remove one")
+                warnings.append(f"{names}, and is used once")
+                continue
+            owners.update(dict.fromkeys(codes, len(kept)))
+            kept.append(example)
+        return Dataset(self.name, kept, warnings)

@@ -1,0 +1,72 @@
+"""DATA to a Dataset: a named set, a manifest, or a folder with one sub-folder for each label."""
+
+from pathlib import Path
+
+from ..errors import BearingdxError, InputError
+from ..io import FORMATS, read
+from ..io.folders import natural_order, recordings_in
+from ..io.listing import Row, read_listing
+from ..physics.bearing import Bearing, as_bearing
+from .examples import UNLABELLED, Dataset, Example
+from .named import NAMED_SETS, named_rows
+
+
+def load_dataset(
+    data: str | Path | Dataset,
+    *,
+    rate: float | None = None,
+    rpm: float | None = None,
+    unit: str | None = None,
+    channel: str | int | None = None,
+    sensitivity: str | float | None = None,
+    bearing: Bearing | str | None = None,
+    labelled: bool = True,
+) -> Dataset:
+    """Read every recording of DATA. The options fill in what a manifest's row leaves out."""
+    if isinstance(data, Dataset):
+        return data
+    bearing = as_bearing(bearing)
+    examples = []
+    for row in _rows(data, labelled):
+        cells = row.cells
+        if labelled and "label" not in cells:
+            raise InputError(f"{row.place}: has no label; a manifest needs one for every file")
+        if cells.get("label", "").casefold() == "inconclusive":
+            raise InputError(f"{row.place}: 'inconclusive' is a verdict and cannot be a label; rename it")
+        row_rate, row_rpm = row.number("rate") or rate, row.number("rpm") or rpm
+        try:
+            recording = read(
+                row.path,
+                channel=cells.get("channel", channel),
+                rate=row_rate,
+                unit=cells.get("unit", unit),
+                rpm=row_rpm,
+                sensitivity=cells.get("sensitivity", sensitivity),
+            )
+            recording.require_rate()
+            recording.require_finite()
+            if recording.samples.min() == recording.samples.max():
+                raise InputError(f"{recording.name}: never changes, as from a dead sensor; remove it")
+            row_bearing = Bearing.from_cells(cells) or bearing
+        except BearingdxError as error:
+            raise InputError(f"{row.place}: {error}" if row.place else str(error)) from error
+        label = cells.get("label", UNLABELLED)
+        examples.append(Example(recording, label, cells.get("specimen"), cells.get("condition"), row_bearing))
+    return Dataset(str(data), examples)
+
+
+def _rows(data: str | Path, labelled: bool) -> list[Row]:
+    path = Path(data)
+    if isinstance(data, str) and data.partition(":")[0] in NAMED_SETS:
+        return named_rows(data)
+    if path.is_file():
+        return [Row(path, {}, "")] if path.suffix.lower() in FORMATS and not labelled else read_listing(path)
+    if not path.is_dir():
+        raise InputError(f"{data}: no such manifest or folder, and not one of {', '.join(NAMED_SETS)}")
+    folders = sorted((p for p in path.iterdir() if p.is_dir() and p.name[0] != "."), key=natural_order)
+    rows = [Row(file, {"label": folder.name}, "") for folder in folders for file in recordings_in(folder)]
+    if not rows and not labelled:
+        rows = [Row(file, {}, "") for file in recordings_in(path)]
+    if not rows:
+        raise InputError(f"{data}: has no sub-folders of recordings; make one a label, or name a manifest")
+    return rows

@@ -1,0 +1,1 @@
+"""Pure functions on arrays, with time on the last axis."""

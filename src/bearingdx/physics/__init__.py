@@ -1,0 +1,1 @@
+"""Bearings as machines: geometry, simulated faults, fault evidence and vibration levels."""

@@ -1,0 +1,129 @@
+"""A bearing, as the orders (multiples of shaft speed) at which its faults show."""
+
+import csv
+import math
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..errors import UsageError, first_line
+
+FAULTS = ("inner_race", "outer_race", "ball", "cage")
+# Rolling elements slip, which moves every fault line by up to this share.
+SLIP = 0.02
+
+
+@dataclass(frozen=True)
+class Bearing:
+    """Fault orders; `bsf` is the single spin order, so a ball defect shows at twice it.
+
+    >>> round(Bearing.from_name("6205").bpfo, 3)
+    3.585
+    """
+
+    bpfo: float
+    bpfi: float
+    bsf: float
+    ftf: float
+    name: str = "the given orders"
+    source: str = ""
+
+    def __post_init__(self) -> None:
+        if not (0.1 < self.ftf < 0.9 and 1 < self.bpfo <= self.bpfi < 100 and 0.3 < self.bsf < 50):
+            raise UsageError(
+                f"bpfo={self.bpfo:g},bpfi={self.bpfi:g},bsf={self.bsf:g},ftf={self.ftf:g} fit no bearing; "
+                "give multiples of shaft speed, not Hz, like bpfo=3.585,bpfi=5.415,bsf=2.357,ftf=0.398"
+            )
+
+    @classmethod
+    def from_geometry(cls, balls: float, ball: float, pitch: float, angle: float = 0) -> "Bearing":
+        """From the number of elements, their diameter, the pitch diameter and the contact angle in degrees."""
+        if not (3 <= balls < 200 and balls == int(balls) and 0 < ball < pitch and 0 <= angle <= 90):
+            raise UsageError("geometry needs 3 or more balls, a ball smaller than the pitch, and 0 to 90 degrees")
+        ratio = ball / pitch * math.cos(math.radians(angle))
+        spin = pitch * (1 - ratio**2) / (2 * ball)
+        return cls(balls * (1 - ratio) / 2, balls * (1 + ratio) / 2, spin, (1 - ratio) / 2, "the given geometry")
+
+    @classmethod
+    def from_name(cls, name: str) -> "Bearing":
+        """A catalogue entry, or a bare size whose entries agree within slip; `.name` says which it is."""
+        entries = catalogue()
+        if exact := [bearing for _, bearing in entries if _key(bearing.name) == _key(name)]:
+            return exact[0]
+        # Seals and clearance do not change the geometry.
+        bare = _key(re.sub(r"(?i)(?<=\d)(?:[-/ ]?(?:2RS[1H]?|2Z|ZZ|DDU|C[2-5]))+$", "", name.strip()))
+        sized = [bearing for size, bearing in entries if _key(size) == bare]
+        sized = [b for size, b in entries if _key(b.name.split()[0] + size) == bare] or sized
+        if not sized:
+            raise UsageError(
+                f"bearing {name!r} is not in the catalogue (bearingdx list bearings); "
+                "give --geometry or --orders from its data sheet"
+            )
+        middle = sorted(sized, key=lambda bearing: bearing.bpfo)[(len(sized) - 1) // 2]
+        if any(abs(other.order(f) / middle.order(f) - 1) > 1.1 * SLIP for other in sized for f in FAULTS):
+            names = ", ".join(bearing.name for bearing in sized)
+            raise UsageError(f"bearings of size {name} differ by more than slip; name one of {names}")
+        return middle
+
+    @classmethod
+    def parse(
+        cls, name: str | None = None, geometry: str | None = None, orders: str | None = None
+    ) -> "Bearing | None":
+        """From whichever one of a name, 'balls=9,ball=7.94,pitch=39.04' or 'bpfo=...' is given."""
+        if sum(bool(text) for text in (name, geometry, orders)) > 1:
+            raise UsageError("give only one of bearing, geometry and orders")
+        if geometry:
+            return cls.from_geometry(**_pairs(geometry, ("balls", "ball", "pitch"), ("angle",)))
+        if orders:
+            given = _pairs(orders, ("bpfo", "bpfi", "bsf", "ftf"))
+            return cls(given["bpfo"], given["bpfi"], given["bsf"], given["ftf"])
+        return cls.from_name(name) if name else None
+
+    @classmethod
+    def from_cells(cls, cells: Mapping[str, str]) -> "Bearing | None":
+        """From a row of a manifest or route, where a name beside orders or geometry is only a name."""
+        if "orders" in cells or "geometry" in cells:
+            found = cls.parse(None, cells.get("geometry"), cells.get("orders"))
+            return replace(found, name=cells.get("bearing", found.name)) if found else None
+        return cls.parse(cells.get("bearing"))
+
+    def order(self, fault: str) -> float:
+        """The order at which a fault strikes."""
+        return {"inner_race": self.bpfi, "outer_race": self.bpfo, "ball": 2 * self.bsf, "cage": self.ftf}[fault]
+
+
+def as_bearing(bearing: "Bearing | str | int | None") -> Bearing | None:
+    return Bearing.from_name(str(bearing)) if isinstance(bearing, str | int) else bearing
+
+
+def catalogue() -> list[tuple[str, Bearing]]:
+    """Each entry with its size: those in the CSV file that BEARINGDX_BEARINGS names, then ours."""
+    entries = []
+    for path in filter(None, [os.environ.get("BEARINGDX_BEARINGS"), Path(__file__).with_name("catalogue.csv")]):
+        try:
+            with Path(path).open(encoding="utf-8-sig", newline="") as file:
+                for row in csv.DictReader(file, skipinitialspace=True):
+                    sizes = [float(row[column]) for column in ("balls", "ball", "pitch")]
+                    bearing = Bearing.from_geometry(*sizes, float(row.get("angle") or 0))  # type: ignore[call-arg]
+                    named = replace(bearing, name=row["name"], source=row.get("source") or "")
+                    entries.append((row.get("size") or row["name"], named))
+        except (OSError, KeyError, TypeError, ValueError) as error:
+            raise UsageError(
+                f"{path}: cannot be read ({first_line(error)}); a bearing catalogue is a comma-separated "
+                "file with the columns name,size,balls,ball,pitch,angle,source"
+            ) from error
+    return entries
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def _pairs(text: str, needed: tuple[str, ...], optional: tuple[str, ...] = ()) -> dict[str, float]:
+    pairs = [re.fullmatch(r"\s*(\w+)\s*=\s*(\d*\.?\d+)\s*", part) for part in re.split("[,;]", text)]
+    values = {pair[1].lower(): float(pair[2]) for pair in pairs if pair}
+    if len(values) != len(pairs) or not set(needed) <= set(values) <= {*needed, *optional}:
+        raise UsageError(f"cannot read {text!r}; write {','.join(f'{name}=NUMBER' for name in needed + optional)}")
+    return values
