@@ -1,5 +1,6 @@
 """A labelled recording, and a set of them."""
 
+import hashlib
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
@@ -24,6 +25,14 @@ class Example:
 
     def cut(self, start: int, stop: int) -> "Example":
         return replace(self, recording=self.recording.cut(start, stop))
+
+    def fingerprint(self) -> str:
+        """Of the samples and all that is known about them, but not of where the file lies."""
+        recording = self.recording
+        known = (recording.rate, recording.rpm, self.label, self.specimen, self.condition, self.bearing)
+        digest = hashlib.sha256(repr(known).encode())
+        digest.update(np.ascontiguousarray(recording.samples).data)
+        return digest.hexdigest()
 
     def at_rate(self, rate: float) -> "Example":
         samples = resample(self.recording.samples, self.recording.require_rate(), rate)

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..dsp.noise import with_noise
 from ..dsp.segments import standardised
-from ..physics.features import window_evidence
+from ..physics.features import EVIDENCE_SIZE, window_evidence
 from .examples import Example
 
 
@@ -54,6 +54,10 @@ class Windows:
     @property
     def array(self) -> np.ndarray:
         return sliding_window_view(self.signal, self.length)[self.starts]
+
+    def evidence_or_zeros(self) -> np.ndarray:
+        """The evidence for each window; all zeros is how a network is told that there is none."""
+        return np.zeros((len(self), EVIDENCE_SIZE), np.float32) if self.evidence is None else self.evidence
 
     @property
     def distinct(self) -> int:

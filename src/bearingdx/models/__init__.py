@@ -1,0 +1,1 @@
+"""The architectures, one a file. Only the registry can be imported without loading PyTorch."""

@@ -1,0 +1,45 @@
+"""What every network is to the rest of the product."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+Views = dict[str, Tensor]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a network is built for."""
+
+    classes: int
+    window: int
+    backbone: str | None = None
+    pretrained: bool = False  # the backbone's lower stages are ImageNet's, and frozen
+    weights: Path | None = None  # where to load them from; None when a saved model will supply them
+
+
+class Network(nn.Module):
+    """Subclasses take a `Shape`, and map a batch to logits in `forward`.
+
+    `forward` gets its views by name: `wave`, z-scored and shaped (batch, 1, window), and, if the
+    architecture asks for them, `image` and `evidence`. The other methods are optional.
+    """
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__()
+
+    def frozen(self, image: Tensor) -> Tensor:
+        """The part of the work on an image that training never changes, and so does once."""
+        return image
+
+    def augment(self, wave: Tensor) -> Tensor:
+        """Randomly altered training windows, shaped (batch, window), before any filtering."""
+        return wave
+
+    def estimate(self, wave: Tensor, labels: Tensor) -> None:
+        """Set whatever is not learned by gradients, once, from training windows."""
+
+    def loss(self, views: Views, labels: Tensor) -> Tensor:
+        return F.cross_entropy(self(**views), labels)

@@ -1,0 +1,1 @@
+from .wdcnn import WDCNN as Compact

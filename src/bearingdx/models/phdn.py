@@ -1,0 +1,88 @@
+"""The first paper's parallel heterogeneous deep network, and each of its branches alone."""
+
+import torch
+from torch import Tensor, nn
+
+from .backbones import Backbone
+from .base import Network, Shape
+from .blocks import GlobalMean
+
+_DROPOUT = 0.3
+
+
+def _conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
+    # Time runs along the width of a one-row image: only 2D layers get PyTorch's fast channels-last kernels.
+    conv = nn.Conv2d(inputs, outputs, (1, kernel), (1, stride), (0, kernel // 2), bias=False)
+    return nn.Sequential(conv, nn.BatchNorm2d(outputs))
+
+
+class Residual(nn.Module):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        stride = 1 if inputs == outputs else 2
+        self.main = nn.Sequential(_conv(inputs, outputs, 3, stride), nn.ReLU(inplace=True), _conv(outputs, outputs, 3))
+        self.skip = nn.Identity() if stride == 1 else _conv(inputs, outputs, 1, stride)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.relu_(self.main(x) + self.skip(x))
+
+
+class ResNet1D(nn.Module):
+    """ResNet18 over one dimension, ending in 512 features."""
+
+    width = 512
+
+    def __init__(self) -> None:
+        super().__init__()
+        widths = [64, 64, 64, 128, 128, 256, 256, 512, 512]
+        self.stem = nn.Sequential(_conv(1, 64, 7, 2), nn.ReLU(inplace=True), nn.MaxPool2d((1, 3), (1, 2), (0, 1)))
+        self.stages = nn.Sequential(*map(Residual, widths, widths[1:]), GlobalMean())
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, wave: Tensor) -> Tensor:
+        return self.stages(self.stem(wave.unsqueeze(2)))
+
+
+def classifier(features: int, classes: int) -> nn.Sequential:
+    """Section 2.3, which gives the second layer no activation."""
+    return nn.Sequential(
+        *(nn.Linear(features, 512), nn.BatchNorm1d(512), nn.ReLU(), nn.Dropout(_DROPOUT)),
+        *(nn.Linear(512, 256), nn.BatchNorm1d(256), nn.Dropout(_DROPOUT)),
+        nn.Linear(256, classes),
+    )
+
+
+class WaveBranch(Network):
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        self.resnet = ResNet1D()
+        self.head = classifier(ResNet1D.width, shape.classes)
+
+    def forward(self, wave: Tensor) -> Tensor:
+        return self.head(self.resnet(wave))
+
+
+class ImageBranch(Network):
+    other_features = 0
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        self.backbone = Backbone(shape)
+        self.head = classifier(self.backbone.width + self.other_features, shape.classes)
+
+    def frozen(self, image: Tensor) -> Tensor:
+        return self.backbone.frozen(image)
+
+    def forward(self, wave: Tensor, image: Tensor) -> Tensor:
+        return self.head(self.backbone(image))
+
+
+class PHDN(ImageBranch):
+    other_features = ResNet1D.width
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        self.resnet = ResNet1D()
+
+    def forward(self, wave: Tensor, image: Tensor) -> Tensor:
+        return self.head(torch.cat([self.resnet(wave), self.backbone(image)], dim=1))

@@ -1,0 +1,3 @@
+EVIDENCE_SIZE = 8
+def window_evidence(*a): ...
+FAULT_PROBABILITIES = slice(1,5)

@@ -1,0 +1,75 @@
+"""How unlike the training signals a window is, judged by the shape of its spectrum.
+
+Resonances are the signature of a machine and a sensor's place on it. Unlike a network's own features,
+which fold everything onto the known classes, they tell another rig, noise or a tone from the known one.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..models.blocks import fourier_basis, power
+
+_FRAME, _HOP = 256, 64
+_BINS = slice(1, 89)  # where the band filter is flat
+_FLOOR = 0.1  # of the mean power; what lies deeper is the recorder's noise, not the machine
+_CLUSTERS_PER_LABEL = 8
+_NOISE_STEP_DB = 4
+# A spectrum from n frames scatters by about 2 / n in each bin; this much of a mismatch is put down to it.
+_SCATTER_ALLOWED = 1.2
+# And a match must stand this far above what scatter gives by chance, in squared standard deviations.
+_CHANCE = 20
+# The least score that counts as unfamiliar. A change of load or speed stays under it.
+LEAST_THRESHOLD = 0.34
+
+
+class Familiarity(nn.Module):
+    """Scores 0 for a known shape, and about 1 for one that has nothing in common with any."""
+
+    basis: Tensor
+    shapes: Tensor
+
+    def __init__(self, window: int) -> None:
+        super().__init__()
+        self.frame = min(_FRAME, 1 << (window // 2).bit_length() - 1)
+        self.hop = self.frame * _HOP // _FRAME
+        bins = slice(_BINS.start, _BINS.stop * self.frame // _FRAME)
+        self.scatter = 2 / (1 + (window - self.frame) // self.hop + 1)
+        self.register_buffer("basis", fourier_basis(self.frame, bins), persistent=False)
+        self.register_buffer("shapes", torch.zeros(1, self.basis.shape[1] // 2))
+
+    def spectrum(self, wave: Tensor) -> Tensor:
+        framed = wave[:, 0].unfold(1, self.frame, self.hop)
+        spectrum = power(framed @ self.basis).mean(dim=1)
+        return spectrum / (spectrum.mean(dim=1, keepdim=True) + 1e-12)
+
+    def forward(self, wave: Tensor) -> Tensor:
+        shape = _shape(self.spectrum(wave))
+        match = (shape @ self.shapes.T).amax(dim=1).clamp_min(0)
+        mismatch = shape.square().sum(dim=1) - match.square() - _SCATTER_ALLOWED * self.scatter * shape.shape[1]
+        return 1 - match / (match.square() + mismatch.clamp_min(0) + _CHANCE * self.scatter).sqrt()
+
+    def learn(self, spectra: Tensor, labels: np.ndarray, lowest_snr_db: float) -> None:
+        """Add the typical spectra of each label, clean and under the noise that the network can bear."""
+        centres = torch.cat([_centres(spectra[labels == label]) for label in np.unique(labels)])
+        noise = [0, *10 ** (-np.arange(lowest_snr_db, 21, _NOISE_STEP_DB) / 10)]
+        share = 2 * spectra.shape[1] / self.frame  # of white noise that falls inside our bins
+        shapes = torch.cat([_shape((centres + share * level) / (1 + share * level)) for level in noise])
+        known = self.shapes[self.shapes.any(dim=1)]
+        self.shapes = torch.cat([known, nn.functional.normalize(shapes, dim=1).to(known.device)])
+
+
+def _shape(spectrum: Tensor) -> Tensor:
+    level = torch.log(spectrum + _FLOOR)
+    return level - level.mean(dim=1, keepdim=True)
+
+
+def _centres(spectra: Tensor) -> Tensor:
+    """Farthest-point clusters. Each has many members, so that no one window's scatter becomes a shape."""
+    shapes = _shape(spectra)
+    seeds = shapes.mean(dim=0, keepdim=True)
+    for _ in range(min(_CLUSTERS_PER_LABEL, len(spectra) // 8) - 1):
+        seeds = torch.cat([seeds, shapes[torch.cdist(shapes, seeds).amin(dim=1).argmax()][None]])
+    nearest = torch.cdist(shapes, seeds).argmin(dim=1)
+    clusters = [spectra[nearest == seed] for seed in range(len(seeds))]
+    return torch.stack([cluster.mean(dim=0) for cluster in [spectra, *clusters] if len(cluster) >= min(4, len(spectra))])

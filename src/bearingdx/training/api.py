@@ -1,0 +1,145 @@
+"""Labelled recordings to a tested model."""
+
+import hashlib
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..datasets.examples import Dataset
+from ..datasets.sources import load_dataset
+from ..datasets.splits import Split, make_splits, seen_codes
+from ..datasets.windows import Windows
+from ..dsp.segments import best_length, candidate_lengths
+from ..errors import InputError, require_positive
+from ..models.registry import DEFAULT, architecture
+from ..outputs import check_output
+from ..predictor.model import ModelSpec
+from ..predictor.storage import LONGEST_WINDOW, MOST_LABELS
+from .checkpoint import Checkpoint
+from .evaluation import score_windows, testing_windows
+from .fitting import Settings, fit_model
+from .loop import Watcher
+from .results import Training
+
+_USUAL_WINDOW = 1024  # where no speed is known to choose a length by
+
+
+def train(
+    data: Dataset | str | Path,
+    arch: str = DEFAULT,
+    *,
+    out: str | Path | None = None,
+    split: str = "auto",
+    folds: int | None = None,
+    overwrite: bool = False,
+    resume: bool = False,
+    watcher: Watcher | None = None,
+    **settings: Any,
+) -> Training:
+    """Split DATA without leaks, train, calibrate, test, and save to `out` if it is given.
+
+    `settings` are the fields of `Settings`: epochs, batch_size, window, image_size, denoise, evidence,
+    pretrained, weights and seed. The specimen and condition splits run every fold unless `folds` says
+    otherwise; the model is always the first fold's.
+    """
+    chosen = Settings(arch, **settings)
+    require_positive(folds=folds)
+    path = Path(out) if out else None
+    if path:
+        check_output(path, overwrite=overwrite or (resume and _checkpoint_path(path, 0).exists()))
+    dataset = load_dataset(data)
+    if path:
+        check_output(path, inputs=[*dataset.files, *filter(None, [chosen.weights])])
+    if not 2 <= len(dataset.labels) <= MOST_LABELS:
+        found = f"only one label, {dataset.labels[0]!r}" if len(dataset.labels) < 2 else f"{len(dataset.labels)} labels"
+        raise InputError(f"{dataset.name}: has {found}; training needs from 2 to {MOST_LABELS}, so add or merge some")
+    dataset = dataset.at_rate(dataset.lowest_rate)
+
+    hoped = chosen.window or architecture(arch).window or _USUAL_WINDOW
+    splits = make_splits(dataset, split, window=hoped, seed=chosen.seed)
+    splits = splits[: folds or (None if split in ("specimen", "condition") else 1)]
+    runs = []
+    for number, fold in enumerate(splits):
+        checkpoint = None
+        if path:
+            checkpoint = Checkpoint(_checkpoint_path(path, number), _run_key(chosen, fold), resume)
+        runs.append(train_split(chosen, fold, dataset.labels, checkpoint=checkpoint, watcher=watcher))
+        if path and number == 0:
+            runs[0].model.save(path, overwrite=overwrite or resume)
+        if number:  # only its test is still needed
+            runs[-1] = replace(runs[-1], model=runs[0].model)
+    for number in range(len(splits) if path else 0):
+        _checkpoint_path(Path(str(path)), number).unlink(missing_ok=True)
+    tests = [run.test for run in runs if run.test]
+    return replace(runs[0], folds=tests, warnings=dataset.warnings, seconds=sum(run.seconds for run in runs))
+
+
+def train_split(
+    settings: Settings, split: Split, labels: list[str], *, checkpoint: Checkpoint | None = None, watcher: Watcher | None = None
+) -> Training:
+    began = time.perf_counter()
+    spec = spec_for(settings, split, labels)
+    parts = cut_split(spec, split, settings.recipe.stride)
+    model, history = fit_model(settings, spec, parts["train"], parts["validation"], checkpoint=checkpoint, watcher=watcher)
+    test = score_windows(model, parts["test"], split.name, split.meaning)
+    model = replace(model, spec=replace(model.spec, caveat=test.meaning), seen=seen_codes(split.train + split.validation))
+    counts = {name: len(windows) for name, windows in parts.items()}
+    return Training(model, split.name, split.unseen_specimens, counts, history, test, time.perf_counter() - began)
+
+
+def spec_for(settings: Settings, split: Split, labels: list[str]) -> ModelSpec:
+    has_evidence = all(example.bearing and example.recording.rpm for example in split.train)
+    rate = split.train[0].recording.require_rate()
+    return settings.spec(labels, rate, settings.window or _window(settings.arch, split), has_evidence=has_evidence)
+
+
+def cut_split(spec: ModelSpec, split: Split, stride: float) -> dict[str, Windows]:
+    """The windows of each part, or an error naming the recording that is too short to give any."""
+    front_end = spec.front_end
+    step = max(1, round(stride * front_end.window))
+    parts = {
+        "train": Windows.cut(split.train, spec.labels, front_end.window, step, evidence=front_end.evidence),
+        "validation": testing_windows(spec, split.validation),
+        "test": testing_windows(spec, split.test),
+    }
+    for (name, windows), examples in zip(parts.items(), (split.train, split.validation, split.test), strict=True):
+        if not examples:
+            raise InputError(f"no signal is left for the {name} part, as the recordings overlap; remove the copies")
+        for example in examples:
+            if spec.labels.index(example.label) not in windows.labels:
+                raise InputError(
+                    f"{example.recording.name}: is too short, as its {name} part holds {len(example.recording)} "
+                    f"samples and a window needs {front_end.window}; record for longer, or use a smaller --window"
+                )
+    return parts
+
+
+def _window(arch: str, split: Split) -> int:
+    """The architecture's own length or the first paper's choice, shortened if the recordings need it."""
+    entry = architecture(arch)
+    room = min(
+        max(len(example.recording) for example in part if example.label == label)
+        for part in (split.train, split.validation, split.test)
+        for label in {example.label for example in part}
+    )
+    speeds = [example.recording.rpm or 0 for example in split.train]
+    if entry.window is None and all(speeds):
+        lengths = candidate_lengths(split.train[0].recording.require_rate(), min(speeds))
+        if fitting := [length for length in lengths if entry.shortest_window <= length <= min(room, LONGEST_WINDOW)]:
+            return best_length([example.recording.samples for example in split.train], fitting)
+    window = entry.window or _USUAL_WINDOW
+    while window > room and window // 2 >= max(entry.shortest_window, 256):
+        window //= 2
+    return window
+
+
+def _checkpoint_path(model: Path, fold: int) -> Path:
+    return model.with_name(f"{model.name}.resume{fold or ''}")
+
+
+def _run_key(settings: Settings, split: Split) -> str:
+    digest = hashlib.sha256(f"{settings} {architecture(settings.arch).fingerprint()}".encode())
+    for example in split.train + split.validation:
+        digest.update(example.fingerprint().encode())
+    return digest.hexdigest()

@@ -1,0 +1,137 @@
+"""The one training loop."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from ..dsp.threads import chunks
+from ..errors import BearingdxError
+from ..models.registry import Recipe
+from ..predictor.devices import keep_freed_memory, precision
+from ..predictor.scorer import Scorer
+from .checkpoint import Checkpoint, State
+from .feed import Feed
+from .results import Epoch
+
+# Validation has converged once it is free of errors, with a loss under this, twice running.
+_CONVERGED_LOSS = 0.05
+_VALIDATION_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Sent after each step, and with `finished` after each epoch."""
+
+    epoch: int
+    epochs: int
+    step: int
+    steps: int
+    finished: Epoch | None = None
+
+
+Watcher = Callable[[Progress], None]
+
+
+def fit(
+    scorer: Scorer,
+    train: Feed,
+    validation: Feed,
+    recipe: Recipe,
+    *,
+    seed: int,
+    keep_statistics: bool = False,
+    checkpoint: Checkpoint | None = None,
+    watcher: Watcher | None = None,
+) -> list[Epoch]:
+    """Train in place, and leave the best epoch's weights. `keep_statistics` freezes batch norm."""
+    keep_freed_memory()
+    network = scorer.network
+    trainable = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    if not trainable:
+        return []
+    optimizer = torch.optim.AdamW(trainable, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+    state = State(network, optimizer)
+    if checkpoint:
+        checkpoint.restore(state)
+
+    while len(state.history) < recipe.epochs and not _converged(state.history, recipe.patience):
+        number, began = len(state.history), time.perf_counter()
+        # Seeding each epoch by itself is what lets a resumed run repeat an unbroken one.
+        rng = np.random.default_rng([seed, number])
+        torch.manual_seed(int(rng.integers(1 << 62)))
+        batches = _batches(len(train), recipe, rng)
+        network.train()
+        if keep_statistics:
+            for module in network.modules():
+                if isinstance(module, torch.nn.modules.batchnorm._BatchNorm):
+                    module.eval()
+        total = torch.zeros((), device=train.device)
+        for step, chosen in enumerate(batches):
+            done = (number + step / len(batches)) / recipe.epochs
+            optimizer.param_groups[0]["lr"] = recipe.learning_rate * _schedule(done, recipe.warmup)
+            loss = _loss(scorer, train, chosen)
+            loss.backward()
+            optimizer.step()
+            optimizer.zero_grad()
+            total += loss.detach()
+            if watcher:
+                watcher(Progress(number, recipe.epochs, step + 1, len(batches)))
+        logits, _, labels = validate(scorer, validation)
+        validation_loss = float(F.cross_entropy(logits, labels))
+        if not math.isfinite(validation_loss):
+            raise BearingdxError(f"training diverged in epoch {number + 1}; try another --seed or --batch-size")
+        accuracy = float((logits.argmax(dim=1) == labels).float().mean())
+        state.record(Epoch(number + 1, float(total) / len(batches), validation_loss, accuracy, time.perf_counter() - began))
+        if checkpoint:
+            checkpoint.store(state)
+        if watcher:
+            watcher(Progress(number, recipe.epochs, len(batches), len(batches), state.history[-1]))
+    network.load_state_dict(state.best, strict=False)
+    return state.history
+
+
+@torch.no_grad()
+def validate(scorer: Scorer, feed: Feed) -> tuple[Tensor, Tensor, Tensor]:
+    """Uncalibrated logits, unfamiliarity and labels."""
+    scorer.eval()
+    results = []
+    with precision(feed.device, reduced=feed.reduced):
+        for part in chunks(len(feed), _VALIDATION_BATCH if feed.reduced else 8 * _VALIDATION_BATCH):
+            views, labels = feed[np.arange(part.start, part.stop)]
+            results.append((*scorer.logits(views), labels))
+    logits, unfamiliarity, labels = (torch.cat(column).cpu() for column in zip(*results, strict=True))
+    return logits, unfamiliarity, labels
+
+
+def _loss(scorer: Scorer, feed: Feed, chosen: np.ndarray) -> Tensor:
+    views, labels = feed[chosen]
+    views["wave"] = scorer.condition(scorer.network.augment(views.pop("denoised", views["wave"])))
+    with precision(feed.device, reduced=feed.reduced):
+        return scorer.network.loss(views, labels)
+
+
+def _batches(count: int, recipe: Recipe, rng: np.random.Generator) -> list[np.ndarray]:
+    """Batches of nearly equal size: a last one of a single window would break batch norm."""
+    total = max(count, recipe.least_steps * recipe.batch_size if recipe.least_steps > 1 else 0)
+    order = np.concatenate([rng.permutation(count) for _ in range(-(-total // count))])[:total]
+    return np.array_split(order, min(-(-total // recipe.batch_size), total // 2))
+
+
+def _schedule(done: float, warmup: float) -> float:
+    if done < warmup:
+        return 0.05 + 0.95 * done / warmup
+    return 0.5 + 0.5 * math.cos(math.pi * (done - warmup) / (1 - warmup))
+
+
+def _converged(history: list[Epoch], patience: int | None) -> bool:
+    if patience is None or len(history) < 2:
+        return False
+    best = min(history, key=lambda epoch: epoch.validation_loss)
+    clean = all(e.validation_accuracy == 1 and e.validation_loss < _CONVERGED_LOSS for e in history[-2:])
+    return clean or history[-1].epoch - best.epoch >= patience
