@@ -59,11 +59,6 @@ class Windows:
         """The evidence for each window; all zeros is how a network is told that there is none."""
         return np.zeros((len(self), EVIDENCE_SIZE), np.float32) if self.evidence is None else self.evidence
 
-    @property
-    def distinct(self) -> int:
-        """How many windows' worth of signal these are, with overlap counted once."""
-        return 1 + int(np.minimum(np.diff(np.sort(self.starts)), self.length).sum()) // self.length
-
     def noisy(self, snr_db: float | None, seed: int) -> "Windows":
         """With white noise in each window. Evidence came from the clean signal, so it is dropped."""
         if snr_db is None:

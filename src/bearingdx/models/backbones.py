@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from ..errors import InputError, first_line
 from .base import Shape
 from .blocks import GlobalMean
+from .fast_convnext import FastBlock
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -42,6 +43,8 @@ class WeightsUnavailableError(InputError):
 def _cut(name: str, net: Any) -> tuple[list[nn.Module], list[nn.Module]]:
     """The input layer and the first two stages, and the rest up to a pooled feature vector."""
     if name.startswith("convnext"):
+        for stage in net.stages:
+            stage.blocks = nn.Sequential(*map(FastBlock, stage.blocks))
         return [net.stem, *net.stages[:2]], [*net.stages[2:], net.head]
     if name.startswith("resnet"):
         lower = [net.conv1, net.bn1, net.act1, net.maxpool, net.layer1, net.layer2]

@@ -16,7 +16,7 @@ from .front_end import FrontEnd
 
 INCONCLUSIVE = "inconclusive"
 # Under this probability the best label is no verdict.
-LEAST_CONFIDENCE = 0.6
+LEAST_CONFIDENCE = 0.55
 _BATCH, _IMAGE_BATCH = 128, 16
 _SAMPLES_AT_ONCE = 1 << 22
 # The share of half its rate up to which a recording can carry signal.

@@ -40,6 +40,7 @@ def _standardised(wave: Tensor) -> Tensor:
 
 class Scorer(nn.Module):
     temperature: Tensor
+    doubt: Tensor
     faults_seen: Tensor
 
     def __init__(self, network: Network, window: int) -> None:
@@ -48,6 +49,7 @@ class Scorer(nn.Module):
         self.condition = Conditioner(window)
         self.familiarity = Familiarity(window)
         self.register_buffer("temperature", torch.ones(()))
+        self.register_buffer("doubt", torch.zeros(()))
         self.register_buffer("faults_seen", torch.zeros(FAULT_PROBABILITIES.stop - FAULT_PROBABILITIES.start))
 
     def logits(self, views: Views) -> tuple[Tensor, Tensor]:
@@ -70,4 +72,5 @@ class Scorer(nn.Module):
         if "image" in views:
             views = {**views, "image": self.network.frozen(views["image"])}
         logits, unfamiliarity = self.logits(views)
-        return torch.softmax(logits / self.temperature, dim=1), unfamiliarity
+        probabilities = torch.softmax(logits / self.temperature, dim=1)
+        return (1 - self.doubt) * probabilities + self.doubt / logits.shape[1], unfamiliarity

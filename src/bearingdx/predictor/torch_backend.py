@@ -37,6 +37,7 @@ class TorchBackend:
         tensors = as_tensors(views, self.device)
         with precision(self.device, reduced=self.reduced_precision):
             probabilities, unfamiliarity = self.scorer(tensors)
-        if self.reduced_precision and (doubtful := probabilities.amax(dim=1) < _DECISIVE).any():
+        doubtful = probabilities.amax(dim=1) < _DECISIVE * (1 - self.scorer.doubt)
+        if self.reduced_precision and doubtful.any():
             probabilities[doubtful] = self.scorer({name: view[doubtful] for name, view in tensors.items()})[0]
         return probabilities.cpu().numpy(), unfamiliarity.cpu().numpy()

@@ -123,7 +123,8 @@ def fit_scorer(
         accuracy = float((logits.argmax(dim=1) == labels).float().mean())
         loss = float(F.cross_entropy(logits, labels))
         history = [Epoch(1, loss, loss, accuracy, estimating)]
-    scorer.temperature.fill_(_temperature(logits, labels, validation.distinct))
+    scorer.temperature.fill_(_temperature(logits, labels))
+    scorer.doubt.fill_(1 / (len(labels) + 2))  # n windows without an error do not show certainty
     clean = unfamiliarity[: min(len(validation), _SAMPLE)]
     threshold = max(LEAST_THRESHOLD, float(clean.quantile(0.98)))
     backend = TorchBackend(scorer, reduced_precision=recipe.reduced_precision)
@@ -157,10 +158,10 @@ def _with_noisy_copy(windows: Windows, recipe: Recipe, seed: int) -> Windows:
     return replace(both, evidence=np.concatenate([windows.evidence_or_zeros(), noisy.evidence_or_zeros()]))
 
 
-def _temperature(logits: Tensor, labels: Tensor, distinct: int) -> float:
-    """Temperature scaling, with Platt's targets: n windows without an error do not show certainty."""
+def _temperature(logits: Tensor, labels: Tensor) -> float:
+    """Temperature scaling. A weak pull towards 1 keeps an error-free validation set from driving it to 0."""
 
     def loss(log_temperature: float) -> float:
-        return float(F.cross_entropy(logits / np.exp(log_temperature), labels, label_smoothing=1 / (distinct + 2)))
+        return float(F.cross_entropy(logits / np.exp(log_temperature), labels, reduction="sum")) + log_temperature**2
 
     return float(np.exp(minimize_scalar(loss, bounds=(-3, 6), method="bounded").x))

@@ -1,0 +1,99 @@
+"""Maps a function over jobs: in this process, on all cores, or on a Ray cluster."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from itertools import islice
+from multiprocessing import get_context
+from typing import Any, TypeVar
+
+from .dsp.threads import cores
+from .errors import BearingdxError, first_line, require_extra
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
+_RAY_RETRIES = 3
+
+
+def run_jobs(
+    work: Callable[[Job], Result], jobs: Iterable[Job], *, processes: bool = False, ray: str | None = None, threads: int = 1
+) -> Iterator[tuple[int, Result]]:
+    """Yield (job number, result) as each job ends. Jobs are drawn only as workers become free.
+
+    On Ray each job reserves `threads` cores, and is run again if its worker dies.
+    """
+    if ray:
+        return _on_ray(work, enumerate(jobs), ray, threads)
+    if processes and cores() > 1:
+        return _in_processes(work, enumerate(jobs))
+    return enumerate(map(work, jobs))
+
+
+def _as_they_end(
+    jobs: Iterator[tuple[int, Any]], room: int, submit: Callable[[Any], Any], ended: Callable[[list[Any]], Iterable[Any]]
+) -> Iterator[tuple[int, Any]]:
+    running: dict[Any, int] = {}
+    while True:
+        running |= {submit(job): number for number, job in islice(jobs, room - len(running))}
+        if not running:
+            return
+        for handle in ended(list(running)):
+            yield running.pop(handle), handle
+
+
+def _in_processes(work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]]) -> Iterator[tuple[int, Result]]:
+    # Spawned, not forked: Polars and PyTorch hold threads that a fork would leave locked.
+    pool = ProcessPoolExecutor(cores(), get_context("spawn"), initializer=_start_worker)
+    try:
+        ends = _as_they_end(jobs, 4 * cores(), lambda job: pool.submit(work, job), lambda futures: wait(futures, return_when=FIRST_COMPLETED).done)
+        for number, future in ends:
+            yield number, future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    from threadpoolctl import threadpool_limits
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports Ctrl-C, once
+    os.environ.update(_ONE_THREAD)
+    threadpool_limits(1)
+
+
+def _on_ray(work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]], address: str, threads: int) -> Iterator[tuple[int, Result]]:
+    require_extra("ray", "ray")
+    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    import ray
+
+    from .models.registry import PLUGIN_PREFIX
+
+    joined = not ray.is_initialized()
+    try:
+        if joined:
+            ray.init(address, log_to_driver=False, logging_level="ERROR", include_dashboard=False)
+    except (ConnectionError, ValueError) as error:
+        raise BearingdxError(f"no Ray cluster at {address} ({first_line(error)}); check the address") from error
+    for name, module in list(sys.modules.items()):
+        if name.startswith(PLUGIN_PREFIX):  # workers do not have the researcher's file
+            ray.cloudpickle.register_pickle_by_value(module)
+    try:
+        largest = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
+        task = ray.remote(num_cpus=min(threads, largest), max_retries=_RAY_RETRIES)(_call)
+        shared = ray.put(work)  # sent once, however large it is
+        room = 2 * max(1, int(ray.cluster_resources().get("CPU", 1)))
+        for number, reference in _as_they_end(jobs, room, lambda job: task.remote(shared, job), lambda refs: ray.wait(refs)[0]):
+            yield number, ray.get(reference)
+    except ray.exceptions.RayError as error:
+        cause = getattr(error, "cause", error)
+        raise BearingdxError(f"a job on the Ray cluster failed: {first_line(cause)}") from error
+    finally:
+        if joined:
+            ray.shutdown()
+
+
+def _call(work: Callable[[Job], Result], job: Job) -> Result:
+    return work(job)
