@@ -20,7 +20,12 @@ _RAY_RETRIES = 3
 
 
 def run_jobs(
-    work: Callable[[Job], Result], jobs: Iterable[Job], *, processes: bool = False, ray: str | None = None, threads: int = 1
+    work: Callable[[Job], Result],
+    jobs: Iterable[Job],
+    *,
+    processes: bool = False,
+    ray: str | None = None,
+    threads: int = 1,
 ) -> Iterator[tuple[int, Result]]:
     """Yield (job number, result) as each job ends. Jobs are drawn only as workers become free.
 
@@ -34,7 +39,10 @@ def run_jobs(
 
 
 def _as_they_end(
-    jobs: Iterator[tuple[int, Any]], room: int, submit: Callable[[Any], Any], ended: Callable[[list[Any]], Iterable[Any]]
+    jobs: Iterator[tuple[int, Any]],
+    room: int,
+    submit: Callable[[Any], Any],
+    ended: Callable[[list[Any]], Iterable[Any]],
 ) -> Iterator[tuple[int, Any]]:
     running: dict[Any, int] = {}
     while True:
@@ -45,11 +53,18 @@ def _as_they_end(
             yield running.pop(handle), handle
 
 
-def _in_processes(work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]]) -> Iterator[tuple[int, Result]]:
+def _in_processes(
+    work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]]
+) -> Iterator[tuple[int, Result]]:
     # Spawned, not forked: Polars and PyTorch hold threads that a fork would leave locked.
     pool = ProcessPoolExecutor(cores(), get_context("spawn"), initializer=_start_worker)
     try:
-        ends = _as_they_end(jobs, 4 * cores(), lambda job: pool.submit(work, job), lambda futures: wait(futures, return_when=FIRST_COMPLETED).done)
+        ends = _as_they_end(
+            jobs,
+            4 * cores(),
+            lambda job: pool.submit(work, job),
+            lambda futures: wait(futures, return_when=FIRST_COMPLETED).done,
+        )
         for number, future in ends:
             yield number, future.result()
     finally:
@@ -64,7 +79,9 @@ def _start_worker() -> None:
     threadpool_limits(1)
 
 
-def _on_ray(work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]], address: str, threads: int) -> Iterator[tuple[int, Result]]:
+def _on_ray(
+    work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]], address: str, threads: int
+) -> Iterator[tuple[int, Result]]:
     require_extra("ray", "ray")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     import ray
@@ -76,7 +93,9 @@ def _on_ray(work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]], addr
         if joined:
             ray.init(address, log_to_driver=False, logging_level="ERROR", include_dashboard=False)
     except (ConnectionError, ValueError) as error:
-        raise BearingdxError(f"no Ray cluster at {address} ({first_line(error)}); check the address") from error
+        raise BearingdxError(
+            f"no Ray cluster at {address} ({first_line(error)}); check the address"
+        ) from error
     for name, module in list(sys.modules.items()):
         if name.startswith(PLUGIN_PREFIX):  # workers do not have the researcher's file
             ray.cloudpickle.register_pickle_by_value(module)
@@ -85,7 +104,9 @@ def _on_ray(work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]], addr
         task = ray.remote(num_cpus=min(threads, largest), max_retries=_RAY_RETRIES)(_call)
         shared = ray.put(work)  # sent once, however large it is
         room = 2 * max(1, int(ray.cluster_resources().get("CPU", 1)))
-        for number, reference in _as_they_end(jobs, room, lambda job: task.remote(shared, job), lambda refs: ray.wait(refs)[0]):
+        for number, reference in _as_they_end(
+            jobs, room, lambda job: task.remote(shared, job), lambda refs: ray.wait(refs)[0]
+        ):
             yield number, ray.get(reference)
     except ray.exceptions.RayError as error:
         cause = getattr(error, "cause", error)

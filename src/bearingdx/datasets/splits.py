@@ -32,7 +32,9 @@ _MEANING = {
     "condition": "The test conditions are new, but the bearings may be those that were trained on, "
     "so this figure does not show how the model does on new bearings.",
 }
-NEW_BEARINGS = "The test bearings were never trained on, so this figure estimates accuracy on new bearings in this rig."
+NEW_BEARINGS = (
+    "The test bearings were never trained on, so this figure estimates accuracy on new bearings in this rig."
+)
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,26 @@ def hold_back(examples: list[Example]) -> tuple[list[Example], list[Example]]:
     return train, validation
 
 
+def first_share(examples: list[Example], share: float, window: int) -> tuple[list[Example], list[Example]]:
+    """The first `share` of each recording, and the rest after a gap; whole recordings if they are short."""
+    if share * min(len(example.recording) for example in examples) >= window:
+        ends = [round(share * len(example.recording)) for example in examples]
+        rest = [e.cut(end + _gap(e), len(e.recording)) for e, end in zip(examples, ends, strict=True)]
+        return [e.cut(0, end) for e, end in zip(examples, ends, strict=True)], [
+            e for e in rest if len(e.recording)
+        ]
+    first = []
+    for label in dict.fromkeys(example.label for example in examples):
+        own = [example for example in examples if example.label == label]
+        # A lone recording gives one window, the least that can be learned from.
+        first += (
+            own[: max(1, round(share * len(own)))]
+            if len(own) > 1
+            else [own[0].cut(0, max(window, round(share * len(own[0].recording))))]
+        )
+    return first, without_seen([example for example in examples if example not in first], seen_codes(first))
+
+
 def without_seen(examples: list[Example], seen: np.ndarray) -> list[Example]:
     """The stretches of the examples that hold none of the landmark codes in `seen`."""
     return [e.cut(*stretch) for e in examples for stretch in unseen_stretches(e.recording.samples, seen)]
@@ -101,6 +123,12 @@ def seen_codes(examples: list[Example]) -> np.ndarray:
     return np.unique(np.concatenate([landmarks(example.recording.samples)[1] for example in examples]))
 
 
+def _gap(example: Example) -> int:
+    return min(
+        round(_GAP_SECONDS * example.recording.require_rate()), len(example.recording) // (4 * TIME_BLOCKS)
+    )
+
+
 def _by_blocks(
     examples: list[Example], validation: int, test: int | None
 ) -> tuple[list[Example], list[Example], list[Example]]:
@@ -108,8 +136,7 @@ def _by_blocks(
     roles = [2 if block == test else 1 if block == validation else 0 for block in range(TIME_BLOCKS)]
     borders = [block for block in range(1, TIME_BLOCKS) if roles[block] != roles[block - 1]]
     for example in examples:
-        length = len(example.recording)
-        gap = min(round(_GAP_SECONDS * example.recording.require_rate()), length // (4 * TIME_BLOCKS))
+        length, gap = len(example.recording), _gap(example)
         for first, stop in zip([0, *borders], [*borders, TIME_BLOCKS], strict=True):
             # The gap comes out of the less precious side: training, then validation.
             start = first * length // TIME_BLOCKS + gap * (first > 0 and roles[first - 1] > roles[first])
@@ -143,7 +170,9 @@ def _deal(examples: list[Example], name: str, count: int, seed: int) -> dict[str
     return places
 
 
-def _group_split(examples: list[Example], folds: list[int], fold: int, count: int, name: str, window: int) -> Split:
+def _group_split(
+    examples: list[Example], folds: list[int], fold: int, count: int, name: str, window: int
+) -> Split:
     def of(*wanted: int) -> list[Example]:
         return [example for example, place in zip(examples, folds, strict=True) if place in wanted]
 

@@ -1,5 +1,6 @@
 """Labelled windows, kept as places in their recordings so that overlap costs no memory."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -20,10 +21,17 @@ class Windows:
     labels: np.ndarray  # places in the model's labels; -1 for none
     pieces: np.ndarray  # which example each window was cut from
     evidence: np.ndarray | None = None
+    several_specimens: bool = False  # whether most labels stand for more than one bearing
 
     @classmethod
     def cut(
-        cls, examples: Sequence[Example], labels: Sequence[str], length: int, stride: int, *, evidence: bool = False
+        cls,
+        examples: Sequence[Example],
+        labels: Sequence[str],
+        length: int,
+        stride: int,
+        *,
+        evidence: bool = False,
     ) -> "Windows":
         """Every whole window of each example. Evidence is taken inside the example, never beyond it."""
         offsets = np.cumsum([0, *(len(example.recording) for example in examples)])
@@ -33,10 +41,18 @@ class Windows:
         found = None
         if evidence and examples:
             found = np.concatenate(
-                [window_evidence(e.recording, e.bearing, s + length // 2) for e, s in zip(examples, starts, strict=True)]
+                [
+                    window_evidence(e.recording, e.bearing, s + length // 2)
+                    for e, s in zip(examples, starts, strict=True)
+                ]
             )
-        signal = np.concatenate([np.empty(0, np.float32), *(standardised(e.recording.samples) for e in examples)])
-        return cls(signal, length, np.concatenate([offsets[:0], *starts]) + offsets[pieces], codes[pieces], pieces, found)
+        signal = np.concatenate(
+            [np.empty(0, np.float32), *(standardised(e.recording.samples) for e in examples)]
+        )
+        specimens = Counter(label for label, _ in {(example.label, example.specimen) for example in examples})
+        several = 2 * sum(count > 1 for count in specimens.values()) > len(specimens)
+        places = np.concatenate([offsets[:0], *starts]) + offsets[pieces]
+        return cls(signal, length, places, codes[pieces], pieces, found, several)
 
     @classmethod
     def of(cls, array: np.ndarray, labels: np.ndarray) -> "Windows":
@@ -49,7 +65,13 @@ class Windows:
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Windows":
         evidence = None if self.evidence is None else self.evidence[chosen]
-        return Windows(self.signal, self.length, self.starts[chosen], self.labels[chosen], self.pieces[chosen], evidence)
+        return replace(
+            self,
+            starts=self.starts[chosen],
+            labels=self.labels[chosen],
+            pieces=self.pieces[chosen],
+            evidence=evidence,
+        )
 
     @property
     def array(self) -> np.ndarray:

@@ -102,7 +102,9 @@ def morse_magnitudes(x: ArrayLike, columns: int) -> np.ndarray:
 
 def _rows(x: np.ndarray) -> np.ndarray:
     if x.ndim == 0 or x.shape[-1] < SHORTEST or x.dtype.kind not in "fiu" or not np.isfinite(x).all():
-        raise InputError(f"the Morse transform needs at least {SHORTEST} real, finite samples on the last axis")
+        raise InputError(
+            f"the Morse transform needs at least {SHORTEST} real, finite samples on the last axis"
+        )
     return x.reshape(-1, x.shape[-1]).astype(np.float32, copy=False)
 
 

@@ -46,7 +46,7 @@ def to_recordings(columns: list[Column], known: Stated) -> list[Recording]:
     signals = []
     for column in columns:
         key = field_key(column.name)
-        if len(columns) > 1 and (_is_time(column) or is_ramp(column.values)):
+        if len(columns) > 1 and not is_signal(column):
             if (timed := _rate_of(column)) and known.rate and abs(timed / known.rate - 1) > 0.01:
                 raise InputError(
                     f"states {known.rate:g} Hz, but its time column gives {timed:g} Hz; correct one of them"
@@ -66,10 +66,17 @@ def to_recordings(columns: list[Column], known: Stated) -> list[Recording]:
             unit=signal.unit or known.unit,
             rpm=rpm,
             start=known.start,
-            channel=signal.name if signal.name and names.count(signal.name) == 1 else f"{signal.name} {n}".strip(),
+            channel=signal.name
+            if signal.name and names.count(signal.name) == 1
+            else f"{signal.name} {n}".strip(),
         )
         for n, signal in enumerate(signals, 1)
     ]
+
+
+def is_signal(column: Column) -> bool:
+    """Whether a column, among others, is neither time nor an index."""
+    return not (_is_time(column) or is_ramp(column.values))
 
 
 def _is_time(column: Column) -> bool:

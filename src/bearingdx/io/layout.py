@@ -35,7 +35,7 @@ def find_layout(lines: list[str]) -> Layout:
     """The layout of a table from its first lines. The body is judged first, by the last of them."""
     body = [line for line in lines if re.search(r"\d", line) and not line.startswith("#")][-_SAMPLE_ROWS:]
     separator = _separator(body, lines)
-    sample = [row for line in body if "number" in map(_kind, row := _split(line, separator))]
+    sample = [row for line in body if "number" in map(_kind, row := split_cells(line, separator))]
     if not sample:
         raise NoTableError("holds no table of numbers; save the samples as a column, or use a known suffix")
     width = Counter(map(len, reversed(sample))).most_common(1)[0][0]
@@ -47,14 +47,14 @@ def find_layout(lines: list[str]) -> Layout:
 
     first_row = _first_row(lines, separator, kinds)
     above = [line for line in lines[:first_row] if line.strip(' \t,;|"')]
-    titles, units, used = _header([_split(line.lstrip("#% "), separator) for line in above[-3:]], kinds)
+    titles, units, used = _header([split_cells(line.lstrip("#% "), separator) for line in above[-3:]], kinds)
     numbers = [cell for row in sample for cell, kind in zip(row, kinds, strict=True) if kind == "number"]
     decimal_comma = any("," in cell and _NUMBER.fullmatch(cell) for cell in numbers)
     fields = _fields(above[: len(above) - used])
     return Layout(separator, decimal_comma, first_row, kinds, titles, units, fields)
 
 
-def _split(line: str, separator: str) -> list[str]:
+def split_cells(line: str, separator: str) -> list[str]:
     if separator == " ":
         return re.findall(r"[(\[].*?[)\]]|\S+(?: [(\[].*?[)\]])?", line)
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
@@ -76,13 +76,17 @@ def _column_kind(cells: list[str]) -> str:
 
 def _separator(body: list[str], lines: list[str]) -> str:
     for separator in "\t;|, ":
-        rows = [_split(line, separator) for line in body]
+        rows = [split_cells(line, separator) for line in body]
         fitting = [row for row in rows if len(row) > 1 and "number" in map(_kind, row)]
         if 2 * len(fitting) <= len(rows):
             continue
-        if separator == "," and any(re.search(r"\d\s+-?\d+,|^\s*-?\d+,\d+\s+-?\d", line) for line in body[-2:]):
+        if separator == "," and any(
+            re.search(r"\d\s+-?\d+,|^\s*-?\d+,\d+\s+-?\d", line) for line in body[-2:]
+        ):
             continue  # decimal commas between blanks
-        if separator == "," and all(re.fullmatch(r"\s*-?\d+(,\d+([eE][-+]?\d+)?)?\s*", ",".join(r)) for r in fitting):
+        if separator == "," and all(
+            re.fullmatch(r"\s*-?\d+(,\d+([eE][-+]?\d+)?)?\s*", ",".join(r)) for r in fitting
+        ):
             return "," if _commas_part_columns(fitting, lines) else "\t"
         return separator
     return "\t"  # one column
@@ -98,12 +102,12 @@ def _commas_part_columns(rows: list[list[str]], lines: list[str]) -> bool:
             f"has lines like {','.join(rows[0])!r}, which are two columns or one with a decimal comma; "
             "add a first line that names each column"
         )
-    return len(_split(titles[-1], ",")) == 2
+    return len(split_cells(titles[-1], ",")) == 2
 
 
 def _first_row(lines: list[str], separator: str, kinds: list[str]) -> int:
     def is_data(line: str) -> bool:
-        found = [_kind(cell) for cell in _split(line, separator)]
+        found = [_kind(cell) for cell in split_cells(line, separator)]
         wanted = [(i, kind) for i, kind in enumerate(kinds) if kind in ("number", "moment")]
         fits = all(i < len(found) and found[i] in (kind, "empty") for i, kind in wanted)
         return fits and "number" in found and not line.startswith("#")
@@ -115,10 +119,14 @@ def _first_row(lines: list[str], separator: str, kinds: list[str]) -> int:
     if first is None:
         raise NoTableError("holds no rows of numbers; save the samples as a column")
     earlier = [i for i in range(first) if filled[i][1]]
-    if earlier and len(kinds) > 1 and all(_kind(c) != "empty" for c in _split(lines[filled[earlier[0]][0]], separator)):
+    if (
+        earlier
+        and len(kinds) > 1
+        and all(_kind(c) != "empty" for c in split_cells(lines[filled[earlier[0]][0]], separator))
+    ):
         first = earlier[0]  # data with a bad cell among its first rows, which the parser will name
     numbers = [str(n) for n in range(len(kinds))]
-    cells = _split(lines[filled[first][0]], separator)
+    cells = split_cells(lines[filled[first][0]], separator)
     # pandas titles unnamed columns 0, 1, 2.
     unnamed = cells in (numbers, ["", *numbers[:-1]]) and any("." in line for line in lines[1:4])
     return filled[first][0] + (unnamed and first == 0 and (len(kinds) > 1 or len(lines[1]) > 8))
@@ -135,7 +143,9 @@ def _header(rows: list[list[str]], kinds: list[str]) -> tuple[list[str], list[st
 
     def is_units(row: list[str]) -> bool:
         cells = [cell.strip("()[]") for cell in row if cell.strip("()[]-")]
-        return bool(cells) and 2 * sum(bool(known_unit(c)) or c.lower() in SECONDS for c in cells) >= len(cells)
+        return bool(cells) and 2 * sum(bool(known_unit(c)) or c.lower() in SECONDS for c in cells) >= len(
+            cells
+        )
 
     if not rows or not fits(rows[-1]):
         return blank, blank, 0
@@ -149,6 +159,8 @@ def _fields(lines: list[str]) -> dict[str, str]:
     fields = {}
     for line in lines:
         for part in re.split(r"[,;]\s+(?=[^\W\d][\w ]*[:=])", line.replace('"', "")):
-            if match := re.fullmatch(r"[#%\s]*([^\W\d][^:=,;\t]*?)(?:\s*[:=,;\t]+\s*|\s+(?=\d))(.+?)[,;\s]*", part):
+            if match := re.fullmatch(
+                r"[#%\s]*([^\W\d][^:=,;\t]*?)(?:\s*[:=,;\t]+\s*|\s+(?=\d))(.+?)[,;\s]*", part
+            ):
                 fields[match[1]] = match[2]
     return fields

@@ -22,13 +22,17 @@ def imagenet_weights(backbone: str, local: Path | None) -> Path:
     """The user's file, or timm's weights from the Hugging Face cache or hub."""
     if local is not None:
         if local.suffix != ".safetensors" or not local.is_file():
-            raise InputError(f"{local}: is not a .safetensors file; give --weights timm's file for {backbone}")
+            raise InputError(
+                f"{local}: is not a .safetensors file; give --weights timm's file for {backbone}"
+            )
         return local
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(f"timm/{backbone}", "model.safetensors")
     try:
-        return Path(cached if isinstance(cached, str) else hf_hub_download(f"timm/{backbone}", "model.safetensors"))
+        return Path(
+            cached if isinstance(cached, str) else hf_hub_download(f"timm/{backbone}", "model.safetensors")
+        )
     except Exception as error:  # the hub client has no common root for its network errors
         raise WeightsUnavailableError(
             f"the ImageNet weights {backbone} cannot be had ({type(error).__name__}); save model.safetensors "
@@ -95,7 +99,13 @@ def _load(net: nn.Module, path: Path, name: str) -> None:
 
     try:
         with safe_open(path, "pt") as file:
-            wanted = [key for key in net.state_dict() if not key.startswith("pre_logits") and "num_batches" not in key]
+            wanted = [
+                key
+                for key in net.state_dict()
+                if not key.startswith("pre_logits") and "num_batches" not in key
+            ]
             net.load_state_dict({key: file.get_tensor(key) for key in wanted}, strict=False)
     except (SafetensorError, RuntimeError, OSError) as error:
-        raise InputError(f"{path}: holds no weights for {name} ({first_line(error)}); download them again") from error
+        raise InputError(
+            f"{path}: holds no weights for {name} ({first_line(error)}); download them again"
+        ) from error

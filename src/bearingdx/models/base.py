@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -29,6 +30,7 @@ class Network(nn.Module):
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
+        self.absent_labels: list[int] = []  # set while fine-tuning on data that lack them
 
     def frozen(self, image: Tensor) -> Tensor:
         """The part of the work on an image that training never changes, and so does once."""
@@ -42,4 +44,11 @@ class Network(nn.Module):
         """Set whatever is not learned by gradients, once, from training windows."""
 
     def loss(self, views: Views, labels: Tensor) -> Tensor:
-        return F.cross_entropy(self(**views), labels)
+        return self.cross_entropy(self(**views), labels)
+
+    def cross_entropy(self, logits: Tensor, labels: Tensor, smoothing: float = 0.0) -> Tensor:
+        """Among the labels that the training data hold."""
+        if self.absent_labels:
+            present = labels.new_tensor([i for i in range(logits.shape[1]) if i not in self.absent_labels])
+            logits, labels = logits[:, present], torch.searchsorted(present, labels)
+        return F.cross_entropy(logits, labels, label_smoothing=smoothing)

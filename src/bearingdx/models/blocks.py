@@ -14,6 +14,12 @@ def conv_block(inputs: int, outputs: int, kernel: int, stride: int = 1, pool: in
     )
 
 
+def row_conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
+    """Convolution and batch norm along an image of one row: only 2D layers get the fast channels-last kernels."""
+    conv = nn.Conv2d(inputs, outputs, (1, kernel), (1, stride), (0, kernel // 2), bias=False)
+    return nn.Sequential(conv, nn.BatchNorm2d(outputs))
+
+
 class MaxPool(nn.MaxPool1d):
     def __init__(self, size: int) -> None:
         super().__init__(size, ceil_mode=True)
@@ -63,7 +69,12 @@ def frames(wave: Tensor, length: int) -> Tensor:
 
 def fourier_basis(length: int, bins: slice) -> Tensor:
     """Hann-windowed cosines, then sines: frames times this matrix are their spectra, in ONNX too."""
-    angles = 2 * torch.pi * torch.outer(torch.arange(length).double(), torch.arange(length)[bins].double()) / length
+    angles = (
+        2
+        * torch.pi
+        * torch.outer(torch.arange(length).double(), torch.arange(length)[bins].double())
+        / length
+    )
     return torch.cat([angles.cos(), angles.sin()], dim=1).float() * torch.hann_window(length)[:, None]
 
 

@@ -1,1 +1,141 @@
-from .wdcnn import WDCNN as Compact
+"""Our own architecture: three views of a window that vote, and physical evidence that carries to new bearings."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ..physics.features import EVIDENCE_SIZE
+from .base import Network, Shape, Views
+from .blocks import GlobalMean, power, row_conv
+
+_FILTERS, _TAPS, _HOP = 32, 64, 16
+_SMOOTHING = 0.05
+_DROPOUT = 0.2
+# What the signal views still count for on a bearing that they do not recognise.
+_LEAST_TRUST = 0.05
+
+# Half of each batch is nearly clean but from a very different machine state, and half is buried in noise
+# but otherwise hardly changed. Both at once would leave nothing to learn from.
+_GROUPS = 8
+_PATH_DB, _PATH_KNOTS, _SPEED = 10.0, 24, 0.04
+_MILD_PATH, _MILD_SPEED_SHARE = 0.3, 0.25
+_LOWEST_SNR_DB, _CLEAN_SNR_DB = -12.0, 10.0
+
+
+def _stack(*layers: tuple[int, int, int, int]) -> list[nn.Module]:
+    return [module for layer in layers for module in (row_conv(*layer), nn.ReLU(inplace=True))]
+
+
+def _as_row(x: Tensor) -> Tensor:
+    """(batch, length, channels) as a channels-last image of one row."""
+    return x.unsqueeze(1).permute(0, 3, 1, 2)
+
+
+def _power_spectrum(x: Tensor, size: int) -> Tensor:
+    return torch.view_as_real(torch.fft.rfft(F.pad(x, (0, size - x.shape[-1])))).square().sum(dim=-1)
+
+
+class Compact(Network):
+    taper: Tensor
+
+    def __init__(self, shape: Shape) -> None:
+        super().__init__(shape)
+        self.size = 1 << (shape.window - 1).bit_length()
+        self.bins = self.size * 3 // 8  # the usable band
+        self.register_buffer("taper", torch.hann_window(shape.window).sqrt(), persistent=False)
+
+        def head(features: int) -> list[nn.Module]:
+            return [nn.Dropout(_DROPOUT), nn.Linear(features, shape.classes)]
+
+        self.spectrum = nn.Sequential(
+            *_stack((4, 24, 5, 1)),
+            nn.MaxPool2d((1, 2)),
+            *_stack((24, 32, 5, 2), (32, 48, 5, 2), (48, 48, 3, 2)),
+            nn.Flatten(),
+            *head(48 * self.bins // 64),
+        )
+        # A learned filter bank, which starts as Gabor pairs across the band.
+        self.bank = nn.Linear(_TAPS, 2 * _FILTERS, bias=False)
+        time = torch.arange(_TAPS) - (_TAPS - 1) / 2
+        angles = 2 * torch.pi * torch.outer(torch.linspace(0.01, 0.37, _FILTERS), time)
+        self.bank.weight.data = (
+            torch.cat([angles.cos(), angles.sin()]) * torch.exp(-0.5 * (time / 8) ** 2) / 4
+        )
+        self.waveform = nn.Sequential(
+            nn.BatchNorm2d(_FILTERS),
+            *_stack((_FILTERS, 32, 5, 2), (32, 48, 5, 2), (48, 64, 5, 2), (64, 64, 5, 1)),
+            GlobalMean(),
+            *head(64),
+        )
+        self.envelope = nn.Sequential(
+            nn.BatchNorm2d(4),
+            *_stack((4, 24, 5, 1), (24, 32, 5, 2), (32, 32, 5, 2)),
+            nn.Flatten(),
+            *head(32 * self.size // 128),
+        )
+        # Linear on purpose: anything richer learns the training bearings by heart.
+        self.physical = nn.Sequential(
+            nn.Dropout(_DROPOUT), nn.Linear(EVIDENCE_SIZE, shape.classes, bias=False)
+        )
+        nn.init.zeros_(self.physical.get_parameter("1.weight"))
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def votes(self, wave: Tensor) -> list[Tensor]:
+        """Logits from the spectrum, the waveform and the envelope spectra of four bands."""
+        x = wave[:, 0]
+        spectrum = _power_spectrum(x * self.taper, self.size)[:, : self.bins] / (x.shape[1] / 2)
+        energy = power(self.bank(F.pad(x, (24, 24)).unfold(1, _TAPS, _HOP)))
+        envelopes = (energy.unflatten(2, (4, -1)).sum(dim=3) + 1e-3).sqrt().transpose(1, 2)
+        modulation = _power_spectrum(envelopes / envelopes.mean(dim=2, keepdim=True) - 1, self.size // _HOP)
+        return [
+            self.spectrum(_as_row(torch.log(spectrum + 0.02).unflatten(1, (-1, 4)))),
+            self.waveform(_as_row(torch.log(energy + 0.05))),
+            self.envelope(_as_row(torch.log(modulation[..., :-1].transpose(1, 2) / energy.shape[1] + 0.05))),
+        ]
+
+    def forward(self, wave: Tensor, evidence: Tensor | None = None, trust: Tensor | None = None) -> Tensor:
+        """`trust` is 1 on a known bearing, whose spectrum then decides, and 0 on a new one, where the evidence does."""
+        logits = torch.stack(self.votes(wave)).sum(dim=0)
+        if evidence is None or trust is None:
+            return logits
+        distrust = evidence[:, :1] * (1 - _LEAST_TRUST) * (1 - trust.unsqueeze(1))
+        return (1 - distrust) * logits + self.physical(evidence)
+
+    def loss(self, views: Views, labels: Tensor) -> Tensor:
+        """Each view must be right by itself, or the easiest would do all the work."""
+        total = torch.stack(
+            [self.cross_entropy(vote, labels, _SMOOTHING) for vote in self.votes(views["wave"])]
+        ).sum()
+        if "evidence" in views:
+            total = total + self.cross_entropy(self.physical(views["evidence"]), labels, _SMOOTHING)
+        return total
+
+    def augment(self, wave: Tensor) -> Tensor:
+        """Another transfer path, speed and noise level. Gain goes with the z-score, and shift with the stride."""
+        length, device = wave.shape[1], wave.device
+        altered = []
+        for number, spectra in enumerate(
+            torch.fft.rfft(wave - wave.mean(dim=1, keepdim=True)).chunk(_GROUPS)
+        ):
+            clean, count = number % 2 == 0, len(spectra)
+            knots = torch.randn(count, 1, _PATH_KNOTS, device=device) * torch.rand(count, 1, 1, device=device)
+            path_db = (
+                F.interpolate(knots, spectra.shape[1], mode="linear")[:, 0]
+                * _PATH_DB
+                * (1 if clean else _MILD_PATH)
+            )
+            stretch = (
+                _SPEED
+                * (2 * float(torch.rand(())) - 1)
+                * (clean or float(torch.rand(())) < _MILD_SPEED_SHARE)
+            )
+            x = torch.fft.irfft(spectra * 10 ** (path_db / 20), 2 * round(length * (1 + stretch) / 2))
+            x = torch.cat([x, x[:, : length // 8]], dim=1)[:, :length]
+            chance = torch.rand(count, 1, device=device)
+            snr_db = (
+                _CLEAN_SNR_DB + 40 * chance
+                if clean
+                else _LOWEST_SNR_DB + (_CLEAN_SNR_DB - _LOWEST_SNR_DB) * chance**2
+            )
+            altered.append(x + torch.randn_like(x) * x.std(dim=1, keepdim=True) * 10 ** (-snr_db / 20))
+        return torch.cat(altered)

@@ -24,7 +24,9 @@ class WaveletConv(nn.Module):
 
     def kernels(self) -> Tensor:
         time = self.get_buffer("time")
-        return torch.exp(-0.5 * (time / self.log_width.exp()).square()) * torch.cos(2 * torch.pi * self.frequency * time)
+        return torch.exp(-0.5 * (time / self.log_width.exp()).square()) * torch.cos(
+            2 * torch.pi * self.frequency * time
+        )
 
     def forward(self, x: Tensor) -> Tensor:
         kernels = self.kernels()
@@ -79,10 +81,14 @@ class CWMSGAN(Network):
         fake = self.generator(labels)
         real, made = self.discriminator(torch.cat([wave, fake.detach()])).chunk(2)
         judging = F.softplus(-real[:, -1]).mean() + F.softplus(made[:, -1]).mean()
-        classifying = F.cross_entropy(real[:, :-1], labels) + 0.1 * F.cross_entropy(made[:, :-1], labels)
+        classifying = self.cross_entropy(real[:, :-1], labels) + 0.1 * self.cross_entropy(
+            made[:, :-1], labels
+        )
         fixed = {name: weight.detach() for name, weight in self.discriminator.named_parameters()}
         judged = functional_call(self.discriminator, fixed, (fake,))
-        return judging + classifying, F.softplus(-judged[:, -1]).mean() + F.cross_entropy(judged[:, :-1], labels)
+        return judging + classifying, F.softplus(-judged[:, -1]).mean() + self.cross_entropy(
+            judged[:, :-1], labels
+        )
 
     def loss(self, views: Views, labels: Tensor) -> Tensor:
         discriminator, generator = self.losses(views["wave"], labels)

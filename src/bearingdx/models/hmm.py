@@ -53,7 +53,9 @@ class HMM(Network):
             sequences = self.symbols(wave[labels == label])[:_MOST_SEQUENCES].cpu().numpy()
             # The priors keep a symbol or move that training never saw from ruling a class out.
             priors = {"startprob_prior": 1.1, "transmat_prior": 1.1, "emissionprob_prior": 1.1}
-            chain = CategoricalHMM(STATES, n_features=SYMBOLS, n_iter=30, random_state=seed, implementation="scaling", **priors)
+            chain = CategoricalHMM(
+                STATES, n_features=SYMBOLS, n_iter=30, random_state=seed, implementation="scaling", **priors
+            )
             chain.fit(sequences.reshape(-1, 1), [sequences.shape[1]] * len(sequences))
             self.log_start[label] = torch.from_numpy(np.log(chain.startprob_))
             self.log_transition[label] = torch.from_numpy(np.log(chain.transmat_))

@@ -5,23 +5,19 @@ from torch import Tensor, nn
 
 from .backbones import Backbone
 from .base import Network, Shape
-from .blocks import GlobalMean
+from .blocks import GlobalMean, row_conv
 
 _DROPOUT = 0.3
-
-
-def _conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Sequential:
-    # Time runs along the width of a one-row image: only 2D layers get PyTorch's fast channels-last kernels.
-    conv = nn.Conv2d(inputs, outputs, (1, kernel), (1, stride), (0, kernel // 2), bias=False)
-    return nn.Sequential(conv, nn.BatchNorm2d(outputs))
 
 
 class Residual(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         stride = 1 if inputs == outputs else 2
-        self.main = nn.Sequential(_conv(inputs, outputs, 3, stride), nn.ReLU(inplace=True), _conv(outputs, outputs, 3))
-        self.skip = nn.Identity() if stride == 1 else _conv(inputs, outputs, 1, stride)
+        self.main = nn.Sequential(
+            row_conv(inputs, outputs, 3, stride), nn.ReLU(inplace=True), row_conv(outputs, outputs, 3)
+        )
+        self.skip = nn.Identity() if stride == 1 else row_conv(inputs, outputs, 1, stride)
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.relu_(self.main(x) + self.skip(x))
@@ -35,7 +31,9 @@ class ResNet1D(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         widths = [64, 64, 64, 128, 128, 256, 256, 512, 512]
-        self.stem = nn.Sequential(_conv(1, 64, 7, 2), nn.ReLU(inplace=True), nn.MaxPool2d((1, 3), (1, 2), (0, 1)))
+        self.stem = nn.Sequential(
+            row_conv(1, 64, 7, 2), nn.ReLU(inplace=True), nn.MaxPool2d((1, 3), (1, 2), (0, 1))
+        )
         self.stages = nn.Sequential(*map(Residual, widths, widths[1:]), GlobalMean())
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 

@@ -14,7 +14,9 @@ class QuadraticConv(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, kernel: int, stride: int) -> None:
         super().__init__()
-        self.first, self.second, self.squares = (nn.Conv1d(inputs, outputs, kernel, stride, kernel // 2) for _ in range(3))
+        self.first, self.second, self.squares = (
+            nn.Conv1d(inputs, outputs, kernel, stride, kernel // 2) for _ in range(3)
+        )
         for conv, bias in ((self.second, 1.0), (self.squares, 0.0)):
             nn.init.zeros_(conv.weight)
             nn.init.constant_(conv.get_parameter("bias"), bias)

@@ -27,7 +27,7 @@ class Recipe:
     warmup: float = 0.05  # share of all steps
     patience: int | None = 8  # epochs without a better validation loss; None runs the whole schedule
     stride: float = 0.25  # between training windows, in windows
-    least_steps: int = 1  # an epoch repeats the data until it has this many batches
+    steps: int | None = None  # batches in an epoch, however much data there is; None is one pass
     noise_db: float | None = None  # the lowest SNR that the network's `augment` trains with
     reduced_precision: bool = False  # pays only for large matrix products
 
@@ -58,13 +58,17 @@ class Architecture:
         home = sys.modules[network.__module__]
         modules = {home} | {inspect.getmodule(value) for value in vars(home).values()}
         folder = Path(str(home.__file__)).parent
-        files = sorted(Path(f) for m in modules if (f := getattr(m, "__file__", None)) and Path(f).parent == folder)
+        files = sorted(
+            Path(f) for m in modules if (f := getattr(m, "__file__", None)) and Path(f).parent == folder
+        )
         entry = repr(replace(self, network=network.__name__, summary="")).encode()
-        return hashlib.sha256(entry + b"".join(f.read_bytes() for f in files if f != Path(__file__))).hexdigest()
+        return hashlib.sha256(
+            entry + b"".join(f.read_bytes() for f in files if f != Path(__file__))
+        ).hexdigest()
 
 
 _PHDN = Recipe(50, 32, 1e-4, 5e-5, warmup=0, stride=1, reduced_precision=True)
-_COMPACT = Recipe(12, 64, 6e-3, 1e-2, warmup=0.15, patience=None, stride=1 / 16, least_steps=80, noise_db=-12)
+_COMPACT = Recipe(12, 64, 6e-3, 1e-2, warmup=0.15, patience=None, stride=1 / 16, steps=80, noise_db=-12)
 _CONVNEXT = "convnext_tiny.fb_in1k"
 
 
@@ -77,14 +81,23 @@ def _second_paper(name: str, network: str, summary: str, *, denoise: bool = Fals
 
 
 _BUILT_IN = [
-    Architecture("compact", "compact:Compact", "Ours, the default: spectrum, waveform and fault evidence", 4096, recipe=_COMPACT, evidence=True),
+    Architecture(
+        "compact",
+        "compact:Compact",
+        "Ours, the default: spectrum, waveform and fault evidence",
+        4096,
+        recipe=_COMPACT,
+        evidence=True,
+    ),
     _first_paper("phdn", "PHDN", "ConvNeXt-T on Morse scalograms beside a 1D-ResNet", _CONVNEXT),
     _first_paper("resnet1d", "WaveBranch", "PHDN's 1D-ResNet alone"),
     _first_paper("cwt-convnext", "ImageBranch", "PHDN's ConvNeXt-T alone", _CONVNEXT),
     _first_paper("cwt-vgg16", "ImageBranch", "VGG16 on Morse scalograms", "vgg16.tv_in1k"),
     _first_paper("cwt-densenet201", "ImageBranch", "DenseNet201 on Morse scalograms", "densenet201.tv_in1k"),
     _first_paper("cwt-resnet18", "ImageBranch", "ResNet18 on Morse scalograms", "resnet18.a1_in1k"),
-    _second_paper("ip1dcnn", "ip1dcnn:IP1DCNN", "Two CNN branches with GRU and CBAM, after VMD denoising", denoise=True),
+    _second_paper(
+        "ip1dcnn", "ip1dcnn:IP1DCNN", "Two CNN branches with GRU and CBAM, after VMD denoising", denoise=True
+    ),
     _second_paper("ip1dcnn-lite", "ip1dcnn:Lite", "The smaller network of the second paper's section 3.2.2"),
     _second_paper("p1dcnn", "ip1dcnn:Branches", "Both CNN branches, without GRU or attention"),
     _second_paper("cnn-large", "ip1dcnn:LargeKernel", "The large-kernel branch alone"),
@@ -93,8 +106,12 @@ _BUILT_IN = [
     Architecture("wdcnn", "wdcnn:WDCNN", "The field's usual baseline: a CNN with a wide first kernel", 2048),
     _second_paper("bayesformer", "bayesformer:Bayesformer", "A Transformer with sampled attention weights"),
     _second_paper("hmm", "hmm:HMM", "One three-state discrete hidden Markov model for each class"),
-    _second_paper("gadf-dscm", "gadf_dscm:GADFDSCM", "Self-calibrated convolutions on Gramian angular difference fields"),
-    _second_paper("cwms-gan", "cwms_gan:CWMSGAN", "A classifying discriminator trained against a wavelet generator"),
+    _second_paper(
+        "gadf-dscm", "gadf_dscm:GADFDSCM", "Self-calibrated convolutions on Gramian angular difference fields"
+    ),
+    _second_paper(
+        "cwms-gan", "cwms_gan:CWMSGAN", "A classifying discriminator trained against a wavelet generator"
+    ),
     _second_paper("qnn-bilstm", "qnn_bilstm:QNNBiLSTM", "Quadratic neurons, then a bidirectional LSTM"),
 ]
 _REGISTRY = {architecture.name: architecture for architecture in _BUILT_IN}
@@ -134,4 +151,6 @@ def _load_plugin(path: Path) -> None:
     try:
         spec.loader.exec_module(module)
     except Exception as error:
-        raise UsageError(f"{path}: this plugin failed ({first_line(error)}); run it with python to see why") from error
+        raise UsageError(
+            f"{path}: this plugin failed ({first_line(error)}); run it with python to see why"
+        ) from error

@@ -28,7 +28,10 @@ class Machine:
 
     def tones(self, orders: np.ndarray, amplitudes: np.ndarray) -> np.ndarray:
         audible = np.abs(orders) * self.speed_hz < 0.47 * self.rate
-        waves = (a * self.cycle(order * self.angle) for order, a in zip(orders[audible], amplitudes[audible].tolist(), strict=True))
+        waves = (
+            a * self.cycle(order * self.angle)
+            for order, a in zip(orders[audible], amplitudes[audible].tolist(), strict=True)
+        )
         return unit_rms(sum(waves, np.zeros(len(self.time), np.float32)))
 
     def strikes(self, order: float, *, wander: float = 0.0, jitter: float = 0.0) -> np.ndarray:
@@ -37,7 +40,9 @@ class Machine:
         steps = 1 + wander * self.rng.standard_normal(count)
         return (np.cumsum(steps) - self.rng.random() + jitter * self.rng.standard_normal(count)) / order
 
-    def load_zone(self, angles: np.ndarray, order: float, *, width: float = 0.5, floor: float = 0.1) -> np.ndarray:
+    def load_zone(
+        self, angles: np.ndarray, order: float, *, width: float = 0.5, floor: float = 0.1
+    ) -> np.ndarray:
         """Stribeck's load on a defect that is carried round at `order`."""
         position = np.cos(2 * np.pi * (angles * order + self.rng.random()))
         return floor + np.maximum(1 - (1 - position) / (2 * width), 0) ** 1.5
@@ -54,12 +59,19 @@ class Machine:
     def ring(self, force: np.ndarray, resonances: Resonances) -> np.ndarray:
         """The acceleration of a structure with these resonances."""
         hz = fft.rfftfreq(len(force), 1 / self.rate).astype(np.float32)
-        response = sum(gain * damping * (hz / f) ** 2 / (1 - (hz / f) ** 2 + 2j * damping * hz / f) for f, damping, gain in resonances)
+        response = sum(
+            gain * damping * (hz / f) ** 2 / (1 - (hz / f) ** 2 + 2j * damping * hz / f)
+            for f, damping, gain in resonances
+        )
         return unit_rms(fft.irfft(fft.rfft(force) * response, len(force)))
 
-    def fault(self, kind: str, bearing: Bearing, *, slip: float = 0.0, wander: float = 0.005, spread: float = 0.2) -> tuple[np.ndarray, np.ndarray]:
+    def fault(
+        self, kind: str, bearing: Bearing, *, slip: float = 0.0, wander: float = 0.005, spread: float = 0.2
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The angles and sizes of a defect's impacts. `slip` is the share by which the cage runs slow."""
-        order = bearing.bpfi + slip * bearing.bpfo if kind == "inner_race" else bearing.order(kind) * (1 - slip)
+        order = (
+            bearing.bpfi + slip * bearing.bpfo if kind == "inner_race" else bearing.order(kind) * (1 - slip)
+        )
         angles = self.strikes(order, wander=wander, jitter=wander)
         sizes = self.rng.lognormal(0, spread, len(angles))
         zone = {"width": self.rng.uniform(0.3, 1.2), "floor": self.rng.uniform(0.02, 0.5)}

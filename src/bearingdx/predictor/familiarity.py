@@ -21,6 +21,8 @@ _SCATTER_ALLOWED = 1.2
 _CHANCE = 20
 # The least score that counts as unfamiliar. A change of load or speed stays under it.
 LEAST_THRESHOLD = 0.34
+# One bearing under one condition stays under this.
+SAME_BEARING = 0.05
 
 
 class Familiarity(nn.Module):
@@ -46,7 +48,9 @@ class Familiarity(nn.Module):
     def forward(self, wave: Tensor) -> Tensor:
         shape = _shape(self.spectrum(wave))
         match = (shape @ self.shapes.T).amax(dim=1).clamp_min(0)
-        mismatch = shape.square().sum(dim=1) - match.square() - _SCATTER_ALLOWED * self.scatter * shape.shape[1]
+        mismatch = (
+            shape.square().sum(dim=1) - match.square() - _SCATTER_ALLOWED * self.scatter * shape.shape[1]
+        )
         return 1 - match / (match.square() + mismatch.clamp_min(0) + _CHANCE * self.scatter).sqrt()
 
     def learn(self, spectra: Tensor, labels: np.ndarray, lowest_snr_db: float) -> None:
@@ -72,4 +76,6 @@ def _centres(spectra: Tensor) -> Tensor:
         seeds = torch.cat([seeds, shapes[torch.cdist(shapes, seeds).amin(dim=1).argmax()][None]])
     nearest = torch.cdist(shapes, seeds).argmin(dim=1)
     clusters = [spectra[nearest == seed] for seed in range(len(seeds))]
-    return torch.stack([cluster.mean(dim=0) for cluster in [spectra, *clusters] if len(cluster) >= min(4, len(spectra))])
+    return torch.stack(
+        [cluster.mean(dim=0) for cluster in [spectra, *clusters] if len(cluster) >= min(4, len(spectra))]
+    )

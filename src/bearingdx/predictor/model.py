@@ -60,7 +60,9 @@ class Model:
         """Probabilities shaped (windows, labels), and each window's unfamiliarity."""
         front_end = self.spec.front_end
         parts = chunks(len(windows), _IMAGE_BATCH if front_end.image_size else _BATCH)
-        probabilities, unfamiliarity = zip(*(self.backend(front_end.views(windows[part])) for part in parts), strict=True)
+        probabilities, unfamiliarity = zip(
+            *(self.backend(front_end.views(windows[part])) for part in parts), strict=True
+        )
         return np.concatenate(probabilities), np.concatenate(unfamiliarity)
 
     def predict_proba(self, windows: np.ndarray) -> np.ndarray:
@@ -68,7 +70,9 @@ class Model:
         windows = np.atleast_2d(windows)
         length = self.spec.front_end.window
         if windows.shape[1:] != (length,) or not len(windows) or not np.isfinite(windows).all():
-            raise InputError(f"this model takes finite windows of {length} samples, not shape {windows.shape}")
+            raise InputError(
+                f"this model takes finite windows of {length} samples, not shape {windows.shape}"
+            )
         return self.score(Windows.of(windows, np.full(len(windows), -1)))[0]
 
     def too_narrow(self, recording: Recording) -> str:
@@ -90,7 +94,13 @@ class Model:
         scores = []
         for part in np.array_split(recording.samples, 1 + len(recording) // _SAMPLES_AT_ONCE):
             piece = Example(Recording(part, recording.rate, rpm=recording.rpm), UNLABELLED, bearing=bearing)
-            windows = Windows.cut([piece.at_rate(front_end.rate)], [], front_end.window, front_end.stride, evidence=front_end.evidence)
+            windows = Windows.cut(
+                [piece.at_rate(front_end.rate)],
+                [],
+                front_end.window,
+                front_end.stride,
+                evidence=front_end.evidence,
+            )
             if not len(windows):
                 raise InputError(
                     f"{recording.name}: is too short at {recording.seconds:.3g} s; "

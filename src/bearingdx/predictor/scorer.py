@@ -8,7 +8,7 @@ from torch.nn import functional as F
 from ..dsp.rates import band_taps
 from ..models.base import Network, Views
 from ..physics.features import FAULT_PROBABILITIES
-from .familiarity import Familiarity
+from .familiarity import LEAST_THRESHOLD, Familiarity
 
 _BLOCK = 64
 
@@ -42,6 +42,9 @@ class Scorer(nn.Module):
     temperature: Tensor
     doubt: Tensor
     faults_seen: Tensor
+    known_within: (
+        Tensor  # the unfamiliarity up to which a signal counts as from a bearing that was trained on
+    )
 
     def __init__(self, network: Network, window: int) -> None:
         super().__init__()
@@ -50,6 +53,7 @@ class Scorer(nn.Module):
         self.familiarity = Familiarity(window)
         self.register_buffer("temperature", torch.ones(()))
         self.register_buffer("doubt", torch.zeros(()))
+        self.register_buffer("known_within", torch.tensor(LEAST_THRESHOLD))
         self.register_buffer("faults_seen", torch.zeros(FAULT_PROBABILITIES.stop - FAULT_PROBABILITIES.start))
 
     def logits(self, views: Views) -> tuple[Tensor, Tensor]:
@@ -62,7 +66,8 @@ class Scorer(nn.Module):
                 views["wave"] = self.condition(views.pop("denoised"))
         if "evidence" not in views:
             return self.network(**views).float(), unfamiliarity
-        logits = self.network(**views, unfamiliarity=unfamiliarity).float()
+        trust = torch.sigmoid(4 * (1 - unfamiliarity / self.known_within))
+        logits = self.network(**views, trust=trust).float()
         # A clear fault of a kind that training showed is familiar on any bearing.
         recognised = (views["evidence"][:, FAULT_PROBABILITIES] * self.faults_seen).amax(dim=1)
         return logits, unfamiliarity * (1 - recognised)

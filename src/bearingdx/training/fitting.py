@@ -16,7 +16,7 @@ from ..models.backbones import SMALLEST_IMAGE, imagenet_weights
 from ..models.registry import DEFAULT, Recipe, architecture
 from ..physics.features import FAULT_PROBABILITIES
 from ..predictor.devices import best_device
-from ..predictor.familiarity import LEAST_THRESHOLD
+from ..predictor.familiarity import LEAST_THRESHOLD, SAME_BEARING
 from ..predictor.front_end import FrontEnd
 from ..predictor.model import Model, ModelSpec
 from ..predictor.scorer import Scorer
@@ -45,6 +45,7 @@ class Settings:
     pretrained: bool = True
     weights: Path | None = None
     seed: int = 0
+    stop_early: bool = True
 
     def __post_init__(self) -> None:
         entry = architecture(self.arch)
@@ -61,7 +62,13 @@ class Settings:
     @property
     def recipe(self) -> Recipe:
         recipe = architecture(self.arch).recipe
-        return replace(recipe, epochs=self.epochs or recipe.epochs, batch_size=self.batch_size or recipe.batch_size)
+        patience = recipe.patience if self.stop_early else None
+        return replace(
+            recipe,
+            epochs=self.epochs or recipe.epochs,
+            batch_size=self.batch_size or recipe.batch_size,
+            patience=patience,
+        )
 
     def spec(self, labels: list[str], rate: float, window: int, *, has_evidence: bool = False) -> ModelSpec:
         entry = architecture(self.arch)
@@ -88,7 +95,16 @@ def fit_model(
     weights = imagenet_weights(backbone, settings.weights) if backbone and spec.pretrained else None
     torch.manual_seed(settings.seed)
     scorer = build_scorer(spec, weights)
-    return fit_scorer(scorer, spec, train, validation, settings.recipe, settings.seed, checkpoint=checkpoint, watcher=watcher)
+    return fit_scorer(
+        scorer,
+        spec,
+        train,
+        validation,
+        settings.recipe,
+        settings.seed,
+        checkpoint=checkpoint,
+        watcher=watcher,
+    )
 
 
 def fit_scorer(
@@ -112,11 +128,20 @@ def fit_scorer(
 
     def feed(windows: Windows, share: float) -> Feed:
         budget = int(share * CACHE_BYTES)
-        return Feed(windows, spec.front_end, scorer.network, device, reduced=recipe.reduced_precision, budget=budget)
+        return Feed(
+            windows, spec.front_end, scorer.network, device, reduced=recipe.reduced_precision, budget=budget
+        )
 
     checking = feed(_with_noisy_copy(validation.at_most(_SAMPLE), recipe, seed), 0.2)
     history = fit(
-        scorer, feed(train, 0.8), checking, recipe, seed=seed, keep_statistics=fine_tuning, checkpoint=checkpoint, watcher=watcher
+        scorer,
+        feed(train, 0.8),
+        checking,
+        recipe,
+        seed=seed,
+        keep_statistics=fine_tuning,
+        checkpoint=checkpoint,
+        watcher=watcher,
     )
     logits, unfamiliarity, labels = validate(scorer, checking)
     if not history:
@@ -133,7 +158,12 @@ def fit_scorer(
 
 @torch.no_grad()
 def _estimate(
-    scorer: Scorer, front_end: FrontEnd, sample: Windows, recipe: Recipe, device: torch.device, fine_tuning: bool
+    scorer: Scorer,
+    front_end: FrontEnd,
+    sample: Windows,
+    recipe: Recipe,
+    device: torch.device,
+    fine_tuning: bool,
 ) -> None:
     wave = scorer.condition(torch.from_numpy(sample.array).to(device))
     spectra = torch.cat([scorer.familiarity.spectrum(part).cpu() for part in wave.split(256)])
@@ -141,8 +171,13 @@ def _estimate(
     scorer.familiarity.learn(spectra, sample.labels, lowest_snr)
     if sample.evidence is not None:
         named = sample.evidence[:, FAULT_PROBABILITIES] > 0.5
-        typical = np.any([named[sample.labels == label].mean(axis=0) > 0.3 for label in set(sample.labels)], axis=0)
+        typical = np.any(
+            [named[sample.labels == label].mean(axis=0) > 0.3 for label in set(sample.labels)], axis=0
+        )
         scorer.faults_seen[torch.from_numpy(typical)] = 1
+        # Where a label stands for several bearings, a look-alike spectrum is no ground for giving it.
+        if sample.several_specimens and not fine_tuning:
+            scorer.known_within.fill_(SAME_BEARING)
     if not fine_tuning and "estimate" in vars(type(scorer.network)):
         if front_end.denoise:
             wave = scorer.condition(torch.from_numpy(front_end.views(sample)["denoised"]).to(device))
@@ -162,6 +197,9 @@ def _temperature(logits: Tensor, labels: Tensor) -> float:
     """Temperature scaling. A weak pull towards 1 keeps an error-free validation set from driving it to 0."""
 
     def loss(log_temperature: float) -> float:
-        return float(F.cross_entropy(logits / np.exp(log_temperature), labels, reduction="sum")) + log_temperature**2
+        return (
+            float(F.cross_entropy(logits / np.exp(log_temperature), labels, reduction="sum"))
+            + log_temperature**2
+        )
 
     return float(np.exp(minimize_scalar(loss, bounds=(-3, 6), method="bounded").x))

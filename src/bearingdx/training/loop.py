@@ -55,7 +55,9 @@ def fit(
     trainable = [parameter for parameter in network.parameters() if parameter.requires_grad]
     if not trainable:
         return []
-    optimizer = torch.optim.AdamW(trainable, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+    optimizer = torch.optim.AdamW(
+        trainable, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
+    )
     state = State(network, optimizer)
     if checkpoint:
         checkpoint.restore(state)
@@ -85,9 +87,19 @@ def fit(
         logits, _, labels = validate(scorer, validation)
         validation_loss = float(F.cross_entropy(logits, labels))
         if not math.isfinite(validation_loss):
-            raise BearingdxError(f"training diverged in epoch {number + 1}; try another --seed or --batch-size")
+            raise BearingdxError(
+                f"training diverged in epoch {number + 1}; try another --seed or --batch-size"
+            )
         accuracy = float((logits.argmax(dim=1) == labels).float().mean())
-        state.record(Epoch(number + 1, float(total) / len(batches), validation_loss, accuracy, time.perf_counter() - began))
+        state.record(
+            Epoch(
+                number + 1,
+                float(total) / len(batches),
+                validation_loss,
+                accuracy,
+                time.perf_counter() - began,
+            )
+        )
         if checkpoint:
             checkpoint.store(state)
         if watcher:
@@ -118,7 +130,7 @@ def _loss(scorer: Scorer, feed: Feed, chosen: np.ndarray) -> Tensor:
 
 def _batches(count: int, recipe: Recipe, rng: np.random.Generator) -> list[np.ndarray]:
     """Batches of nearly equal size: a last one of a single window would break batch norm."""
-    total = max(count, recipe.least_steps * recipe.batch_size if recipe.least_steps > 1 else 0)
+    total = recipe.steps * recipe.batch_size if recipe.steps else count
     order = np.concatenate([rng.permutation(count) for _ in range(-(-total // count))])[:total]
     return np.array_split(order, min(-(-total // recipe.batch_size), total // 2))
 

@@ -69,7 +69,9 @@ class Evaluation:
     def metrics(self) -> dict[str, float]:
         """Accuracy, and the macro averages."""
         rows = self.by_label.values()
-        return {"accuracy": self.accuracy} | {name: float(np.mean([r[name] for r in rows])) for name in METRICS[1:]}
+        return {"accuracy": self.accuracy} | {
+            name: float(np.mean([r[name] for r in rows])) for name in METRICS[1:]
+        }
 
     @property
     def at_chance(self) -> bool:
@@ -106,7 +108,10 @@ class Training:
             "accuracies": accuracies,
             "mean": float(np.mean(accuracies)),
             "std": float(np.std(accuracies, ddof=1)),
-            **{name: sum(getattr(f, name) for f in self.folds) for name in ("errors", "errors_or_inconclusive", "windows")},
+            **{
+                name: sum(getattr(f, name) for f in self.folds)
+                for name in ("errors", "errors_or_inconclusive", "windows")
+            },
         }
 
     def to_dict(self) -> dict[str, Any]:

@@ -1,0 +1,68 @@
+"""The command line, a thin layer over the library. Commands import what they need only when they run."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from .. import __version__
+from ..errors import BearingdxError, UsageError, first_line
+from . import demo, deploying, diagnosing, learning, listing, reproducing
+
+app = App(
+    name="bearingdx",
+    help="Find faults in rolling bearings from vibration recordings.",
+    version=__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+_COMMANDS = (
+    demo.demo,
+    diagnosing.inspect,
+    diagnosing.diagnose,
+    diagnosing.trend,
+    learning.train,
+    learning.evaluate,
+    learning.adapt,
+    reproducing.reproduce,
+    deploying.export,
+    deploying.watch,
+    deploying.serve,
+    listing.list_,
+)
+for place, command in enumerate(_COMMANDS):
+    app.command(command, sort_key=place)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status: 0 done, whatever the verdict; 1 some input could not be used; 2 wrong usage."""
+    try:
+        return (
+            app(list(arguments), exit_on_error=False, print_error=False, suppress_keyboard_interrupt=False)
+            or 0
+        )
+    except CycloptsError as error:
+        return _fail(f"{' '.join(str(error).split())} See bearingdx --help.", 2)
+    except BearingdxError as error:
+        return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except KeyboardInterrupt:
+        return _fail("interrupted; what was finished is kept", 130)
+    except BrokenPipeError:  # the reader has what it wanted, as with head
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (OSError, MemoryError) as error:
+        return _fail(first_line(error), 1)
+
+
+def _fail(message: str, status: int) -> int:
+    from .display import printable
+
+    print(f"bearingdx: {printable(message)}", file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))

@@ -1,0 +1,205 @@
+"""One run: a model trained once, and everything that any cell reads from it."""
+
+import hashlib
+import time
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from .. import __version__
+from ..datasets.examples import Dataset
+from ..datasets.windows import Windows
+from ..models.registry import Architecture, architecture, architectures, register_architecture
+from ..predictor.devices import best_device
+from ..predictor.model import Model
+from ..predictor.torch_backend import build_scorer
+from ..training.adaptation import fine_tune
+from ..training.evaluation import score_windows
+from ..training.feed import Feed
+from ..training.fitting import Settings, fit_model
+from ..training.loop import fit
+from .protocols import Parts, at_condition, paper_parts, strict_parts, transfer_parts
+from .tables import FIRST_PAPER_SHARES, FRACTIONS, SNRS
+
+QUICK_IMAGE = 64
+# At the quick budget training ends after about this many windows, by paper; a fine-tuning after a quarter.
+QUICK_WINDOWS = {1: 4096, 2: 20_480}
+QUICK_TEST_WINDOWS = 600
+
+
+@dataclass(frozen=True)
+class Run:
+    arch: str
+    protocol: str
+    budget: str
+    seed: int
+    paper: int = 1
+    shares: tuple[float, ...] = FIRST_PAPER_SHARES
+    pretrained: bool = True
+    image_size: int | None = None
+    batch_size: int | None = None
+    share: float = 1.0  # of the training data
+    condition: int | None = None
+    snr: float | None = None  # for training, validation and test alike
+    noisy_tests: bool = False
+    transfers: bool = False
+
+    def settled(self) -> "Run":
+        """With defaults spelled out, so that cells which ask for the same work share it."""
+        entry = architecture(self.arch)
+        size = self.image_size or (QUICK_IMAGE if self.budget == "quick" else 224)
+        return replace(
+            self,
+            image_size=size if entry.backbone else None,
+            batch_size=self.batch_size or entry.recipe.batch_size,
+        )
+
+    @property
+    def settings(self) -> Settings:
+        return Settings(
+            self.arch,
+            batch_size=self.batch_size,
+            image_size=self.image_size or 224,
+            evidence=False,
+            pretrained=self.pretrained,
+            seed=self.seed,
+            stop_early=self.budget == "quick",
+        )
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs, so that it needs no shared disk."""
+
+    run: Run
+    dataset: Dataset
+    entry: Architecture
+    threads: int
+
+    def key(self, data_fingerprint: str) -> str:
+        parts = (
+            self.run,
+            data_fingerprint,
+            self.entry.fingerprint(),
+            self.threads,
+            QUICK_WINDOWS,
+            __version__,
+        )
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def perform(job: Job) -> dict[str, Any]:
+    run = job.run
+    if run.arch not in architectures():
+        register_architecture(job.entry)
+    torch.set_num_threads(job.threads)
+    parts = _parts(run, job.dataset)
+    settings = replace(run.settings, epochs=_epochs(run, len(parts.train), QUICK_WINDOWS[run.paper]))
+    train, validation, test = (
+        w.noisy(run.snr, 3 * run.seed + n) for n, w in enumerate((parts.train, parts.validation, parts.test))
+    )
+    model, history = fit_model(settings, parts.spec, train, validation)
+    result = score_windows(model, test, parts.split, "")
+    measures = {name: 100 * value for name, value in result.metrics.items()}
+    measures["epoch_seconds"] = float(np.median([epoch.seconds for epoch in history]))
+    if run.snr is not None:
+        measures[f"snr {run.snr}"] = measures["accuracy"]
+    for snr in SNRS if run.noisy_tests else ():
+        measures[f"snr {snr}"] = _accuracy(model, parts.test.noisy(snr, 3 * run.seed + 2))
+    for target in {0, 1, 2} - {run.condition} if run.transfers else ():
+        for fraction in FRACTIONS:
+            known, rest = transfer_parts(
+                at_condition(job.dataset, target), model.spec, run.protocol, fraction, run.seed
+            )
+            if run.budget == "quick":
+                known, rest = (
+                    known.at_most(QUICK_WINDOWS[run.paper] // 4),
+                    rest.at_most(QUICK_TEST_WINDOWS // 2),
+                )
+            epochs = _epochs(run, len(known), QUICK_WINDOWS[run.paper] // 4)
+            tuned, _ = fine_tune(model, known, epochs=epochs, seed=run.seed)
+            measures[f"to {target} with {fraction}"] = _accuracy(tuned, rest)
+    return {
+        "run": asdict(run),
+        "measures": measures,
+        "split": parts.split,
+        "window": parts.spec.front_end.window,
+        "windows": result.windows,
+        "labels": result.labels,
+        "confusion": result.confusion,
+        "history": [asdict(epoch) for epoch in history],
+    }
+
+
+def _parts(run: Run, dataset: Dataset) -> Parts:
+    dataset = at_condition(dataset, run.condition)
+    if run.protocol == "paper":
+        parts = paper_parts(dataset, run.settings, run.paper, run.shares, run.share)
+    else:
+        parts = strict_parts(dataset, run.settings, run.share)
+    if run.budget != "quick":
+        return parts
+    train = parts.train if run.settings.recipe.steps else parts.train.at_most(QUICK_WINDOWS[run.paper] // 3)
+    return replace(
+        parts,
+        train=train,
+        validation=parts.validation.at_most(QUICK_TEST_WINDOWS // 3),
+        test=parts.test.at_most(QUICK_TEST_WINDOWS),
+    )
+
+
+def _epochs(run: Run, windows: int, quick_windows: int) -> int:
+    recipe = run.settings.recipe
+    if run.budget != "quick":
+        return recipe.epochs
+    if recipe.steps:  # a fixed schedule, cut to a third, or to one short epoch when fine-tuning
+        return max(1, recipe.epochs // 3) if quick_windows == QUICK_WINDOWS[run.paper] else 2
+    return max(2, min(recipe.epochs, 10, round(quick_windows / windows)))
+
+
+def _accuracy(model: Model, windows: Windows) -> float:
+    return 100 * score_windows(model, windows, "", "").accuracy
+
+
+def estimate_seconds(run: Run, dataset: Dataset) -> float:
+    """From a timed step of this network, and the most windows that the run will train on."""
+    recipe = run.settings.recipe
+    window = architecture(run.arch).window or 1024
+    signal = sum(len(example.recording) for example in at_condition(dataset, run.condition).examples)
+    each = (
+        recipe.steps * recipe.batch_size
+        if recipe.steps
+        else max(1, int(0.7 * run.share * signal / (window * recipe.stride)))
+    )
+    if run.budget == "quick" and not recipe.steps:
+        each = min(each, QUICK_WINDOWS[run.paper] // 3)
+    windows = each * _epochs(run, each, QUICK_WINDOWS[run.paper]) * (2.5 if run.transfers else 1)
+    return 2 + 1.2 * windows * _seconds_a_window(run.arch, run.pretrained, run.image_size, window)
+
+
+@cache
+def _seconds_a_window(arch: str, pretrained: bool, image_size: int | None, window: int) -> float:
+    count = 8 if (image_size or 0) > QUICK_IMAGE else 32
+    settings = Settings(arch, epochs=2, batch_size=count, image_size=image_size or 224, pretrained=pretrained)
+    spec, recipe = settings.spec(["a", "b"], 12_000, window), replace(settings.recipe, steps=1, patience=None)
+    scorer = build_scorer(spec).to(best_device())
+    noise = Windows.of(np.random.default_rng(0).standard_normal((count, window)), np.arange(count) % 2)
+    train, validation = (
+        Feed(
+            w, spec.front_end, scorer.network, best_device(), reduced=recipe.reduced_precision, budget=1 << 30
+        )
+        for w in (noise, noise[:2])
+    )
+    moments = []
+    fit(
+        scorer,
+        train,
+        validation,
+        recipe,
+        seed=0,
+        watcher=lambda progress: moments.append(time.perf_counter()),
+    )
+    return (moments[2] - moments[1]) / count if moments else 0.0  # the second step, once everything is warm

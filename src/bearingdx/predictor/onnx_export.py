@@ -1,0 +1,125 @@
+"""A model as one ONNX file, checked against PyTorch before it is written."""
+
+import copy
+import json
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..datasets.windows import Windows
+from ..errors import BearingdxError, UsageError, first_line, require_extra
+from ..outputs import check_output, write_bytes
+from ..physics.features import EVIDENCE_SIZE
+from .front_end import FrontEnd
+from .model import LEAST_CONFIDENCE, Model
+from .onnx_backend import OnnxBackend, open_session
+from .scorer import Scorer
+from .storage import KEY, describe, load_model, scorer_of
+from .torch_backend import as_tensors
+
+TOLERANCE = 1e-3
+_CHECKED_BATCHES = (1, 3, 8)
+
+
+class _Graph(nn.Module):
+    def __init__(self, scorer: Scorer, names: list[str]) -> None:
+        super().__init__()
+        self.scorer, self.names = scorer, names
+
+    def forward(self, inputs: list[Tensor]) -> tuple[Tensor, Tensor]:
+        return self.scorer(dict(zip(self.names, inputs, strict=True)))
+
+
+def export(model: Model | str | Path, out: str | Path, *, overwrite: bool = False) -> float:
+    """Write the ONNX file, and return the largest difference from PyTorch that the check saw."""
+    require_extra("onnx", "onnx", "onnxscript", "onnxruntime")
+    out = Path(out)
+    if out.suffix.lower() != ".onnx":
+        raise UsageError(f"{out}: the name of an exported model must end in .onnx")
+    check_output(out, inputs=[] if isinstance(model, Model) else [model], overwrite=overwrite)
+    model = model if isinstance(model, Model) else load_model(model)
+    scorer = copy.deepcopy(scorer_of(model)).cpu().eval()
+    front_end = model.spec.front_end
+    try:
+        graph = _trace(scorer, _probe(front_end, 2))
+    except torch.onnx.OnnxExporterError as error:
+        raise BearingdxError(
+            f"PyTorch cannot export {model.spec.arch} ({first_line(error.__cause__ or error)}); try another release"
+        ) from error
+    _describe(graph, model)
+    content = graph.SerializeToString()
+
+    backend, worst = OnnxBackend(open_session(content)), 0.0
+    for views in (_probe(front_end, count) for count in _CHECKED_BATCHES):
+        with torch.no_grad():
+            expected = scorer(as_tensors(views, torch.device("cpu")))
+        for ours, theirs in zip(expected, backend(views), strict=True):
+            worst = max(worst, float(np.nan_to_num(np.abs(ours.numpy() - theirs).max(), nan=np.inf)))
+    if worst > TOLERANCE:
+        raise BearingdxError(
+            f"{out}: not written, as the export differs from PyTorch by {worst:.2g}; try another PyTorch release"
+        )
+    write_bytes(out, content)
+    return worst
+
+
+def _probe(front_end: FrontEnd, count: int) -> dict[str, np.ndarray]:
+    """Windows of ringing noise, unlike each other, which leave a network in doubt and so show any error."""
+    rng = np.random.default_rng(count)
+    hz = np.linspace(0, 1, front_end.window // 2 + 1)
+    response = 1 / (0.03 + np.abs(hz - rng.uniform(0.05, 0.7, (count, 1))))
+    wave = np.fft.irfft(
+        np.fft.rfft(rng.standard_t(4, (count, front_end.window))) * response, front_end.window
+    )
+    views = front_end.views(Windows.of(wave, np.zeros(count, np.int64)))
+    if "evidence" in views:
+        views["evidence"][1:] = np.c_[np.ones(count - 1), rng.random((count - 1, EVIDENCE_SIZE - 1))]
+    return {name: np.ascontiguousarray(view) for name, view in views.items()}
+
+
+def _trace(scorer: Scorer, views: dict[str, np.ndarray]) -> Any:
+    inputs = list(as_tensors(views, torch.device("cpu")).values())
+    batch = torch.export.Dim("batch")
+    for name in ("torch.onnx", "onnxscript", "onnx_ir"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
+        program = torch.onnx.export(
+            _Graph(scorer, list(views)).eval(),
+            (inputs,),
+            input_names=list(views),
+            output_names=["probabilities", "unfamiliarity"],
+            dynamic_shapes=([{0: batch}] * len(inputs),),
+            dynamo=True,
+            verbose=False,
+        )
+    assert program is not None
+    return program.model_proto
+
+
+def _describe(graph: Any, model: Model) -> None:
+    from onnx import helper, numpy_helper
+
+    front_end = model.spec.front_end
+    if front_end.evidence:  # a default makes the input optional, so that raw windows alone will do
+        graph.graph.initializer.append(
+            numpy_helper.from_array(np.zeros((1, EVIDENCE_SIZE), np.float32), "evidence")
+        )
+        next(i for i in graph.graph.input if i.name == "evidence").type.tensor_type.shape.dim[
+            0
+        ].dim_param = "rows"
+    for node in graph.graph.node:
+        del node.metadata_props[:]  # stack traces, with the paths of this machine
+    plain = {
+        "labels": model.labels,
+        **vars(front_end),
+        "threshold": model.spec.threshold,
+        "least_confidence": LEAST_CONFIDENCE,
+    }
+    helper.set_model_props(
+        graph, {KEY: describe(model.spec)} | {name: json.dumps(value) for name, value in plain.items()}
+    )

@@ -1,0 +1,138 @@
+"""The page of one reproduced table."""
+
+from typing import Any
+
+import numpy as np
+
+from ..dsp.noise import with_noise
+from ..experiments.reproduce import Plan, Store
+from ..experiments.tables import SNRS
+from ..recording import Recording
+from ..training.results import Epoch
+from .models import confusion_figure, curves
+from .page import Figure, figure, label, render
+from .signals import scalogram, waveform
+
+Rows = list[dict[str, Any]]
+_SAMPLES_SHOWN = 1024
+_MOST_CLASSES_SHOWN = 12
+
+
+def experiment_page(plan: Plan, store: Store, rows: Rows, notes: list[str]) -> str:
+    cells = {(row["row"], row["column"], row["protocol"]): row for row in rows}
+    names, columns = (list(dict.fromkeys(row[key] for row in rows)) for key in ("row", "column"))
+    figures: dict[str, Figure] = {}
+    for kind in plan.table.figures:
+        figures |= _FIGURES[kind](plan, store, rows)
+    return render(
+        "experiment.html", plan=plan, cells=cells, names=names, columns=columns, notes=notes, figures=figures
+    )
+
+
+def _by_model(rows: Rows, protocol: str) -> dict[str, Rows]:
+    scores = [row for row in rows if row["protocol"] == protocol and not row["column"].startswith("Seconds")]
+    return {
+        label(name): [row for row in scores if row["row"] == name]
+        for name in dict.fromkeys(row["row"] for row in scores)
+    }
+
+
+def _bars(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
+    return {
+        f"The {protocol} protocol": figure(
+            [
+                {"type": "bar", "name": name, "x": [r["column"] for r in own], "y": [r["mean"] for r in own]}
+                for name, own in _by_model(rows, protocol).items()
+            ],
+            y="%",
+            height=360,
+            xaxis={"type": "category"},
+        )
+        for protocol in ("paper", "strict")
+    }
+
+
+def _radar(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
+    def traces(protocol: str) -> list[dict[str, Any]]:
+        closed = {name: own + own[:1] for name, own in _by_model(rows, protocol).items()}
+        return [
+            {
+                "type": "scatterpolar",
+                "name": name,
+                "theta": [r["column"] for r in own],
+                "r": [r["mean"] for r in own],
+            }
+            for name, own in closed.items()
+        ]
+
+    lowest = min(row["mean"] for row in rows if not row["column"].startswith("Seconds"))
+    polar = {"radialaxis": {"range": [lowest - 0.2 * (100.5 - lowest), 100]}}
+    return {
+        f"Metrics, {p} protocol": figure(traces(p), height=420, polar=polar, legend={"orientation": "h"})
+        for p in ("paper", "strict")
+    }
+
+
+def _first_runs(plan: Plan, store: Store) -> dict[str, dict[str, Any]]:
+    """The first seed of each distinct strict run."""
+    firsts = {cell.keys[0]: cell for cell in reversed(plan.cells) if cell.protocol == "strict"}
+    several = len(firsts) > len({cell.row for cell in firsts.values()})
+    return {
+        f"{cell.row}, {cell.column}" if several else cell.row: store[key]
+        for key, cell in reversed(firsts.items())
+    }
+
+
+def _curves(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
+    histories = {
+        name: [Epoch(**epoch) for epoch in result["history"]]
+        for name, result in _first_runs(plan, store).items()
+    }
+    return {
+        "Validation accuracy, strict protocol": curves(histories, "validation_accuracy", "Accuracy"),
+        "Validation loss, strict protocol": curves(histories, "validation_loss", "Cross-entropy"),
+    }
+
+
+def _confusion(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
+    return {
+        f"{name}, strict protocol": confusion_figure(r["labels"], r["confusion"])
+        for name, r in _first_runs(plan, store).items()
+    }
+
+
+def _signal_and_scalogram(name: str, recording: Recording) -> dict[str, Figure]:
+    return {
+        name: waveform(recording, height=200),
+        f"{name}: scalogram": scalogram(recording.samples, recording.require_rate(), columns=128, height=200),
+    }
+
+
+def _classes(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
+    figures: dict[str, Figure] = {}
+    for name in plan.dataset.labels[:_MOST_CLASSES_SHOWN]:
+        example = next(example for example in plan.dataset.examples if example.label == name)
+        figures |= _signal_and_scalogram(
+            name, example.at_rate(plan.dataset.lowest_rate).recording.cut(0, _SAMPLES_SHOWN)
+        )
+    return figures
+
+
+def _noise(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
+    example = plan.dataset.examples[1]
+    clean = example.recording.cut(0, _SAMPLES_SHOWN)
+    figures = _signal_and_scalogram(f"{example.label}, clean", clean)
+    for snr in reversed(SNRS):
+        noisy = Recording(with_noise(clean.samples, snr, np.random.default_rng(0)), clean.rate, clean.unit)
+        figures |= _signal_and_scalogram(f"{example.label}, {snr} dB", noisy)
+    return figures
+
+
+_FIGURES = {
+    "bars": _bars,
+    "radar": _radar,
+    "curves": _curves,
+    "confusion": _confusion,
+    "classes": _classes,
+    "noise": _noise,
+}

@@ -1,0 +1,1 @@
+"""A small HTTP server over the library."""
