@@ -32,6 +32,4 @@ def require_extra(extra: str, *modules: str) -> None:
     """Say what to install when an optional part is missing."""
     for module in modules:
         if find_spec(module) is None:
-            raise BearingdxError(
-                f'{module} is not installed; in the bearingdx folder run: pip install ".[{extra}]"'
-            )
+            raise BearingdxError(f'{module} is not installed; in the bearingdx folder run: pip install ".[{extra}]"')

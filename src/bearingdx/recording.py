@@ -33,9 +33,7 @@ class Recording:
     def __post_init__(self) -> None:
         samples = np.asarray(self.samples)
         if samples.ndim != 1 or samples.dtype.kind not in "fiu":
-            raise InputError(
-                f"samples must be one row of real numbers, not {samples.dtype} shaped {samples.shape}"
-            )
+            raise InputError(f"samples must be one row of real numbers, not {samples.dtype} shaped {samples.shape}")
         require_positive(rate=self.rate, rpm=self.rpm)
         exact = np.float32 if np.can_cast(samples.dtype, np.float32) else np.float64
         samples = samples.astype(exact, copy=False).view()

@@ -1,5 +1,6 @@
 """Maps a function over jobs: in this process, on all cores, or on a Ray cluster."""
 
+import logging
 import os
 import signal
 import sys
@@ -53,9 +54,7 @@ def _as_they_end(
             yield running.pop(handle), handle
 
 
-def _in_processes(
-    work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]]
-) -> Iterator[tuple[int, Result]]:
+def _in_processes(work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]]) -> Iterator[tuple[int, Result]]:
     # Spawned, not forked: Polars and PyTorch hold threads that a fork would leave locked.
     pool = ProcessPoolExecutor(cores(), get_context("spawn"), initializer=_start_worker)
     try:
@@ -91,17 +90,15 @@ def _on_ray(
     joined = not ray.is_initialized()
     try:
         if joined:
-            ray.init(address, log_to_driver=False, logging_level="ERROR", include_dashboard=False)
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR, include_dashboard=False)
     except (ConnectionError, ValueError) as error:
-        raise BearingdxError(
-            f"no Ray cluster at {address} ({first_line(error)}); check the address"
-        ) from error
+        raise BearingdxError(f"no Ray cluster at {address} ({first_line(error)}); check the address") from error
     for name, module in list(sys.modules.items()):
         if name.startswith(PLUGIN_PREFIX):  # workers do not have the researcher's file
             ray.cloudpickle.register_pickle_by_value(module)
     try:
         largest = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
-        task = ray.remote(num_cpus=min(threads, largest), max_retries=_RAY_RETRIES)(_call)
+        task: Any = ray.remote(num_cpus=min(threads, largest), max_retries=_RAY_RETRIES)(_call)
         shared = ray.put(work)  # sent once, however large it is
         room = 2 * max(1, int(ray.cluster_resources().get("CPU", 1)))
         for number, reference in _as_they_end(

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -17,8 +17,9 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
-_COMMANDS = (
+_COMMANDS: tuple[Callable[..., int | None], ...] = (
     demo.demo,
     diagnosing.inspect,
     diagnosing.diagnose,
@@ -39,10 +40,7 @@ for place, command in enumerate(_COMMANDS):
 def run(arguments: Sequence[str]) -> int:
     """The exit status: 0 done, whatever the verdict; 1 some input could not be used; 2 wrong usage."""
     try:
-        return (
-            app(list(arguments), exit_on_error=False, print_error=False, suppress_keyboard_interrupt=False)
-            or 0
-        )
+        return app(list(arguments), exit_on_error=False, print_error=False) or 0
     except CycloptsError as error:
         return _fail(f"{' '.join(str(error).split())} See bearingdx --help.", 2)
     except BearingdxError as error:

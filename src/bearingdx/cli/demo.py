@@ -14,15 +14,11 @@ from .learning import show_training, watching
 _LABELS = ("healthy", "inner_race", "outer_race", "ball")
 _SPECIMENS = 3
 _RATE = 12_000
-_SIMULATED = (
-    "These recordings are simulated. They show how bearingdx works, not how accurate it is on real machines."
-)
+_SIMULATED = "These recordings are simulated. They show how bearingdx works, not how accurate it is on real machines."
 _MARK = ".bearingdx-demo"
 
 
-def demo(
-    *, out: Annotated[Path, Parameter(help="The folder to write into.")] = Path("bearingdx-demo")
-) -> None:
+def demo(*, out: Annotated[Path, Parameter(help="The folder to write into.")] = Path("bearingdx-demo")) -> None:
     """Simulate a small rig, train a small PHDN on it, diagnose fresh recordings and write the report."""
     if out.exists() and not (out / _MARK).exists() and (not out.is_dir() or any(out.iterdir())):
         raise UsageError(f"{out} holds other files; give --out a new or empty folder")

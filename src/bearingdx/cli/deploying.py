@@ -36,9 +36,7 @@ def export(
         emit({"file": str(out), "difference": difference, "before_the_graph": steps, **vars(front_end)})
         return
     say(f"Wrote {out}; it differs from PyTorch by at most {difference:.1g}.")
-    say(
-        f"Its input 'wave' is raw float32 windows, shaped (batch, {front_end.window}), at {front_end.rate:g} Hz."
-    )
+    say(f"Its input 'wave' is raw float32 windows, shaped (batch, {front_end.window}), at {front_end.rate:g} Hz.")
     say(
         f"Before the graph, bearingdx's front end must run: {' and '.join(steps)}."
         if steps
@@ -82,9 +80,7 @@ def watch(
     Stream(facts.rate, **options)  # refuse wrong options before waiting for input
     pipe: Any = sys.stdin.buffer
     names, frames = (
-        ([str(n + 1) for n in range(channels)], raw_frames(pipe, dtype, channels))
-        if dtype
-        else text_frames(pipe)
+        ([str(n + 1) for n in range(channels)], raw_frames(pipe, dtype, channels)) if dtype else text_frames(pipe)
     )
     chosen = [n for n, name in enumerate(names) if facts.channel in (None, name, str(n + 1))]
     if not chosen:
@@ -100,9 +96,7 @@ def serve(
     *,
     model: ModelFile = None,
     port: Annotated[int, Parameter(help="The port to listen on.")] = 8000,
-    host: Annotated[
-        str, Parameter(help="Any address but loopback needs a token in BEARINGDX_TOKEN.")
-    ] = "127.0.0.1",
+    host: Annotated[str, Parameter(help="Any address but loopback needs a token in BEARINGDX_TOKEN.")] = "127.0.0.1",
 ) -> None:
     """Serve a page and an HTTP API that diagnose uploaded recordings."""
     require_extra("server", "fastapi", "uvicorn", "python_multipart")

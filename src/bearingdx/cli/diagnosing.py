@@ -8,20 +8,7 @@ from cyclopts import Parameter
 from ..errors import InputError, UsageError
 from ..outputs import write_csv
 from .display import cell, emit, note, progress_bar, say, table
-from .options import (
-    NO_FACTS,
-    Csv,
-    Facts,
-    Group,
-    Json,
-    ModelFile,
-    Overwrite,
-    Ray,
-    Report,
-    Route,
-    Support,
-    check_reports,
-)
+from .options import NO_FACTS, Csv, Facts, Group, Json, ModelFile, Overwrite, Ray, Report, Route, Support, check_reports
 
 if TYPE_CHECKING:
     from ..diagnosis.sources import Source
@@ -29,18 +16,7 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 _MOST_IN_FULL = 4
 _DIAGNOSIS_COLUMNS = (
-    *(
-        "machine",
-        "point",
-        "file",
-        "channel",
-        "verdict",
-        "confidence",
-        "severity",
-        "other_faults",
-        "rpm",
-        "bearing",
-    ),
+    *("machine", "point", "file", "channel", "verdict", "confidence", "severity", "other_faults", "rpm", "bearing"),
     *(
         "rms",
         "unit",
@@ -143,11 +119,7 @@ def diagnose(
         ranked = sorted((row for _, row in results), key=urgency)
         # An interrupted run keeps what it finished, but never in the place of a whole earlier table.
         if csv and ranked:
-            write_csv(
-                csv if printed == len(sources) else csv.with_suffix(".partial.csv"),
-                _DIAGNOSIS_COLUMNS,
-                ranked,
-            )
+            write_csv(csv if printed == len(sources) else csv.with_suffix(".partial.csv"), _DIAGNOSIS_COLUMNS, ranked)
     if (
         not json
         and len(sources) > _MOST_IN_FULL
@@ -219,7 +191,8 @@ def trend(
 
 def describe(row: Row) -> list[str]:
     unit = f" {row['unit']}" if row["unit"] else ""
-    levels = f"RMS {cell(row['rms'])}{unit}, peak {cell(row['peak'])}{unit}, crest factor {row['crest_factor']:.1f}, kurtosis {row['kurtosis']:.1f}"
+    levels = f"RMS {cell(row['rms'])}{unit}, peak {cell(row['peak'])}{unit}, "
+    levels += f"crest factor {row['crest_factor']:.1f}, kurtosis {row['kurtosis']:.1f}"
     if row["velocity_rms_mm_s"] is not None:
         levels += f", velocity {row['velocity_rms_mm_s']:.3g} mm/s" + (
             f" (ISO zone {row['iso_zone']})" if row["iso_zone"] else ""
@@ -228,11 +201,7 @@ def describe(row: Row) -> list[str]:
     lines = [row["reason"], row["advice"], levels, *([f"Taken as: {basis}"] if basis else [])]
     if row.get("physical_verdict"):
         lines.append(f"Physical evidence: {row['physical_verdict']}")
-    return [
-        _one_line(row),
-        *(f"  {line}" for line in lines),
-        *(f"  Note: {warning}" for warning in row["warnings"]),
-    ]
+    return [_one_line(row), *(f"  {line}" for line in lines), *(f"  Note: {warning}" for warning in row["warnings"])]
 
 
 def _one_line(row: Row) -> str:
@@ -243,11 +212,7 @@ def _one_line(row: Row) -> str:
 
 
 def _sources(
-    paths: tuple[Path, ...],
-    route: Path | None,
-    facts: Facts,
-    group: int | None = None,
-    support: str | None = None,
+    paths: tuple[Path, ...], route: Path | None, facts: Facts, group: int | None = None, support: str | None = None
 ) -> list["Source"]:
     from ..diagnosis.sources import Source, from_paths, from_route
 

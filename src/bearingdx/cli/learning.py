@@ -36,9 +36,7 @@ def train(
         Literal["auto", "specimen", "condition", "recording", "time"], Parameter(help="What to hold out.")
     ] = "auto",
     folds: Annotated[int | None, Parameter(help="Cross-validate over this many folds of the split.")] = None,
-    denoise: Annotated[
-        bool | None, Parameter(negative="--no-denoise", help="VMD denoising; on for ip1dcnn.")
-    ] = None,
+    denoise: Annotated[bool | None, Parameter(negative="--no-denoise", help="VMD denoising; on for ip1dcnn.")] = None,
     no_evidence: Annotated[bool, Parameter(help="Leave out compact's physical-evidence branch.")] = False,
     from_scratch: Annotated[bool, Parameter(help="Use no ImageNet weights.")] = False,
     weights: Annotated[Path | None, Parameter(help="ImageNet weights in a local .safetensors file.")] = None,
@@ -74,9 +72,7 @@ def evaluate(
     data: Data,
     /,
     *,
-    snr: Annotated[
-        float | None, Parameter(help="Add white noise at this signal-to-noise ratio, in dB.")
-    ] = None,
+    snr: Annotated[float | None, Parameter(help="Add white noise at this signal-to-noise ratio, in dB.")] = None,
     seed: Seed = 0,
     report: Report = None,
     json: Json = False,
@@ -102,15 +98,9 @@ def adapt(
     data: Data,
     /,
     *,
-    fraction: Annotated[
-        float, Parameter(help="The share of each recording to learn from; the rest tests.")
-    ] = 0.3,
-    out: Annotated[
-        Path | None, Parameter(help="The new model; MODEL-adapted.safetensors by default.")
-    ] = None,
-    unlabelled: Annotated[
-        bool, Parameter(help="Learn without the labels. DATA that has none needs no flag.")
-    ] = False,
+    fraction: Annotated[float, Parameter(help="The share of each recording to learn from; the rest tests.")] = 0.3,
+    out: Annotated[Path | None, Parameter(help="The new model; MODEL-adapted.safetensors by default.")] = None,
+    unlabelled: Annotated[bool, Parameter(help="Learn without the labels. DATA that has none needs no flag.")] = False,
     epochs: Epochs = None,
     seed: Seed = 0,
     overwrite: Overwrite = False,
@@ -159,7 +149,8 @@ def watching() -> Iterator["Watcher"]:
             if done := now.finished:
                 left = time.strftime("%H:%M:%S", time.gmtime(done.seconds * (now.epochs - done.epoch)))
                 note(
-                    f"epoch {done.epoch}/{now.epochs}: loss {done.loss:.3f}, validation loss {done.validation_loss:.3f} and "
+                    f"epoch {done.epoch}/{now.epochs}: loss {done.loss:.3f}, "
+                    f"validation loss {done.validation_loss:.3f} and "
                     f"accuracy {done.validation_accuracy:.1%}, {done.seconds:.1f} s; at most {left} left"
                 )
 
@@ -174,7 +165,8 @@ def show_training(result: "Training", out: Path, report: Path | None, json: bool
         counts = ", ".join(f"{count} {part}" for part, count in result.windows.items())
         say(
             "",
-            f"{result.model.spec.arch}: windows of {front_end.window} samples at {front_end.rate:g} Hz ({counts}), {result.seconds:.0f} s",
+            f"{result.model.spec.arch}: windows of {front_end.window} samples at {front_end.rate:g} Hz "
+            f"({counts}), {result.seconds:.0f} s",
         )
         say(*(f"Note: {warning}" for warning in result.warnings))
         if result.before:
@@ -184,7 +176,8 @@ def show_training(result: "Training", out: Path, report: Path | None, json: bool
         if spread := result.cross_validation:
             say(
                 f"Over {len(result.folds)} folds, split by {result.split}: {spread['mean']:.2%} +- {spread['std']:.2%} "
-                f"({spread['errors']} errors in {spread['windows']} windows). The model and the test above are the first fold's."
+                f"({spread['errors']} errors in {spread['windows']} windows). "
+                "The model and the test above are the first fold's."
             )
         say(f"Model: {out}")
     _report(report, out.name, result.test, result)
@@ -193,7 +186,8 @@ def show_training(result: "Training", out: Path, report: Path | None, json: bool
 def _show_test(test: "Evaluation") -> None:
     noise = "" if test.snr is None else f", at {test.snr:g} dB"
     say(
-        f"Accuracy {test.accuracy:.2%} (split: {test.split}{noise}): {test.errors} errors in {test.windows} windows; {test.inconclusive} inconclusive",
+        f"Accuracy {test.accuracy:.2%} (split: {test.split}{noise}): "
+        f"{test.errors} errors in {test.windows} windows; {test.inconclusive} inconclusive",
         ", ".join(f"{name} {value:.2%}" for name, value in list(test.metrics.items())[1:]),
         *(
             [f"{test.left_out} windows were left out, as the model was trained or validated on them."]
@@ -205,9 +199,7 @@ def _show_test(test: "Evaluation") -> None:
     )
     if len(test.labels) <= _MOST_LABELS_SHOWN:
         numbers = range(1, len(test.labels) + 1)
-        rows = (
-            [f"{n} {label}", *row] for n, label, row in zip(numbers, test.labels, test.confusion, strict=True)
-        )
+        rows = ([f"{n} {label}", *row] for n, label, row in zip(numbers, test.labels, test.confusion, strict=True))
         table(["true \\ predicted", *map(str, numbers)], rows)
 
 

@@ -20,13 +20,9 @@ ModelFile = Annotated[Path | None, Parameter(help="A trained model: .safetensors
 Route = Annotated[
     Path | None, Parameter(help="A CSV table that gives each file its machine, point, speed and bearing.")
 ]
-Data = Annotated[
-    str, Parameter(help="A manifest CSV, a folder with one sub-folder a label, or cwru, kaist or seu.")
-]
+Data = Annotated[str, Parameter(help="A manifest CSV, a folder with one sub-folder a label, or cwru, kaist or seu.")]
 Ray = Annotated[str | None, Parameter(help="Run on the Ray cluster at this address.")]
-Group = Annotated[
-    Literal[1, 2] | None, Parameter(help="ISO 20816-3 group: 1 over 300 kW, 2 from 15 to 300 kW.")
-]
+Group = Annotated[Literal[1, 2] | None, Parameter(help="ISO 20816-3 group: 1 over 300 kW, 2 from 15 to 300 kW.")]
 Support = Annotated[Literal["rigid", "flexible"] | None, Parameter(help="ISO 20816-3 support class.")]
 
 
@@ -37,9 +33,7 @@ class Facts:
     rpm: Annotated[float | None, Parameter(help="Shaft speed; may be up to 6 % off.")] = None
     unit: Annotated[str | None, Parameter(help="g, m/s2, mm/s, in/s, um, V, mV or counts.")] = None
     channel: Annotated[str | None, Parameter(help="A channel's name, or its number from 1.")] = None
-    sensitivity: Annotated[
-        str | None, Parameter(help="Turns volts or counts into acceleration: 100mV/g.")
-    ] = None
+    sensitivity: Annotated[str | None, Parameter(help="Turns volts or counts into acceleration: 100mV/g.")] = None
     bearing: Annotated[str | None, Parameter(help="A catalogue name or size, such as 6205.")] = None
     geometry: Annotated[str | None, Parameter(help="balls=9,ball=7.94,pitch=39.04,angle=0")] = None
     orders: Annotated[str | None, Parameter(help="bpfo=3.585,bpfi=5.415,bsf=2.357,ftf=0.398")] = None
@@ -58,9 +52,7 @@ class Facts:
 NO_FACTS = Facts()
 
 
-def check_reports(
-    inputs: list[Any], overwrite: bool, *, report: Path | None, csv: Path | None = None
-) -> None:
+def check_reports(inputs: list[Any], overwrite: bool, *, report: Path | None, csv: Path | None = None) -> None:
     """Our own earlier report or table is replaced; any other file only on request, and an input never."""
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{report}: the name of a report must end in .html")

@@ -22,9 +22,7 @@ def reproduce(
     data: Annotated[str | None, Parameter(help="Other DATA, in place of the paper's.")] = None,
     arch: Annotated[tuple[str, ...], Parameter(help="Give this architecture a row too.")] = (),
     seeds: Annotated[int | None, Parameter(help="Repeats of each run.")] = None,
-    out: Annotated[Path, Parameter(help="The folder for pages, tables and finished runs.")] = Path(
-        "bearingdx-results"
-    ),
+    out: Annotated[Path, Parameter(help="The folder for pages, tables and finished runs.")] = Path("bearingdx-results"),
     ray: Ray = None,
     json: Json = False,
 ) -> int:
@@ -35,9 +33,7 @@ def reproduce(
         raise UsageError(f"unknown table {name!r}; choose all, or one of {', '.join(TABLES)}")
     require_positive(seeds=seeds)
     # Other data get their own files, beside those from the paper's.
-    suffix = (
-        "-" + re.sub(r"\W+", "-", "/".join(Path(data).with_suffix("").parts[-2:])).strip("-") if data else ""
-    )
+    suffix = "-" + re.sub(r"\W+", "-", "/".join(Path(data).with_suffix("").parts[-2:])).strip("-") if data else ""
     stems = {each: out / f"{each}{suffix}" for each in (TABLES if name == "all" else [name])}
     for stem in stems.values():
         check_output(Path(f"{stem}.csv"), inputs=[data] if data else [])
@@ -58,9 +54,7 @@ def reproduce(
     store = Store(out / "runs")
     jobs = pending(list(plans.values()), store)
     stored = len({key for each in plans.values() for key in each.jobs}) - len(jobs)
-    note(
-        f"{len(jobs)} runs to do, and {stored} already stored; about {estimate(jobs) / 60:.0f} min on this machine"
-    )
+    note(f"{len(jobs)} runs to do, and {stored} already stored; about {estimate(jobs) / 60:.0f} min on this machine")
 
     done = 0
     for each, planned in plans.items():

@@ -25,9 +25,7 @@ def fetch(name: str) -> Path:
     path = data_home() / name
     if path.exists():
         return path
-    _, checksum, url = next(
-        line.split() for line in CHECKSUMS.read_text().splitlines() if line.startswith(name + " ")
-    )
+    _, checksum, url = next(line.split() for line in CHECKSUMS.read_text().splitlines() if line.startswith(name + " "))
     print(f"Downloading {url} to {path}", file=sys.stderr)
     pooch.get_logger().setLevel("WARNING")
     try:
@@ -50,7 +48,5 @@ def fetch_member(archive_name: str, member: str) -> Path:
                 with atomic(path) as scratch, archive.open(inside) as packed, scratch.open("wb") as file:
                     shutil.copyfileobj(packed, file)
         except (zipfile.BadZipFile, KeyError) as error:
-            raise InputError(
-                f"{source}: is damaged or lacks {member}; delete it to download it again"
-            ) from error
+            raise InputError(f"{source}: is damaged or lacks {member}; delete it to download it again") from error
     return path

@@ -12,14 +12,12 @@ Choice = dict[str, list[str]]
 _CWRU_RPM = (1797, 1772, 1750, 1730)
 # File numbers at 0 to 3 hp, in the order of the papers' classes: inner, ball, outer for each size.
 # An outer-race fault is the one at 6 o'clock, or at 3 o'clock where there is no other.
-_CWRU_FAULTS = {
+_CWRU_FAULTS: dict[tuple[str, str], tuple[int | tuple[int, ...], ...]] = {
     ("drive", "12000"): (105, 118, 130, 169, 185, 197, 209, 222, 234),
     ("drive", "48000"): (109, 122, 135, 174, 189, 201, (213, 214, 215, 217), 226, 238),
     ("fan", "12000"): (278, 282, 294, 274, 286, (313, 309, 311, 312), 270, 290, (315, 316, 317, 318)),
 }
-_CWRU_LABELS = [
-    f"{part}_{size}" for size in ("007", "014", "021") for part in ("inner_race", "ball", "outer_race")
-]
+_CWRU_LABELS = [f"{part}_{size}" for size in ("007", "014", "021") for part in ("inner_race", "ball", "outer_race")]
 _KAIST_FILES = {
     "inner_race": ("BPFI_03", "BPFI_10", "BPFI_30"),
     "outer_race": ("BPFO_03", "BPFO_10", "BPFO_30"),
@@ -27,13 +25,7 @@ _KAIST_FILES = {
     "unbalance": ("Unbalance_0583mg", "Unbalance_1751mg", "Unbalance_3318mg"),
 }
 _KAIST_SEVERITIES = ("medium", "low", "high")
-_SEU_FILES = {
-    "healthy": "health",
-    "ball": "ball",
-    "inner_race": "inner",
-    "outer_race": "outer",
-    "both_races": "comb",
-}
+_SEU_FILES = {"healthy": "health", "ball": "ball", "inner_race": "inner", "outer_race": "outer", "both_races": "comb"}
 
 
 def _cwru(choice: Choice) -> Iterator[Row]:
@@ -73,9 +65,7 @@ def _seu(choice: Choice) -> Iterator[Row]:
             # The rate is inferred: 2.56 times the header's frequency limit. Column 2 is planetary x.
             cells = {"label": label, "rate": "5120", "rpm": str(60 * int(speed)), "channel": "2"}
             yield Row(
-                fetch(f"seu/bearingset/{name}_{condition}.csv"),
-                cells | {"specimen": name, "condition": condition},
-                "",
+                fetch(f"seu/bearingset/{name}_{condition}.csv"), cells | {"specimen": name, "condition": condition}, ""
             )
 
 
@@ -90,12 +80,7 @@ NAMED_SETS = {
     "cwru": NamedSet(
         "Case Western Reserve University: the papers' ten classes",
         _cwru,
-        {
-            "load": ("0", "1", "2", "3"),
-            "end": ("drive", "fan"),
-            "rate": ("12000", "48000"),
-            "healthy": ("yes", "no"),
-        },
+        {"load": ("0", "1", "2", "3"), "end": ("drive", "fan"), "rate": ("12000", "48000"), "healthy": ("yes", "no")},
     ),
     "kaist": NamedSet(
         "KAIST varying load (Jung et al. 2023, CC BY 4.0): five classes, a 2.7 GB download",

@@ -32,9 +32,7 @@ _MEANING = {
     "condition": "The test conditions are new, but the bearings may be those that were trained on, "
     "so this figure does not show how the model does on new bearings.",
 }
-NEW_BEARINGS = (
-    "The test bearings were never trained on, so this figure estimates accuracy on new bearings in this rig."
-)
+NEW_BEARINGS = "The test bearings were never trained on, so this figure estimates accuracy on new bearings in this rig."
 
 
 @dataclass(frozen=True)
@@ -99,9 +97,7 @@ def first_share(examples: list[Example], share: float, window: int) -> tuple[lis
     if share * min(len(example.recording) for example in examples) >= window:
         ends = [round(share * len(example.recording)) for example in examples]
         rest = [e.cut(end + _gap(e), len(e.recording)) for e, end in zip(examples, ends, strict=True)]
-        return [e.cut(0, end) for e, end in zip(examples, ends, strict=True)], [
-            e for e in rest if len(e.recording)
-        ]
+        return [e.cut(0, end) for e, end in zip(examples, ends, strict=True)], [e for e in rest if len(e.recording)]
     first = []
     for label in dict.fromkeys(example.label for example in examples):
         own = [example for example in examples if example.label == label]
@@ -124,9 +120,7 @@ def seen_codes(examples: list[Example]) -> np.ndarray:
 
 
 def _gap(example: Example) -> int:
-    return min(
-        round(_GAP_SECONDS * example.recording.require_rate()), len(example.recording) // (4 * TIME_BLOCKS)
-    )
+    return min(round(_GAP_SECONDS * example.recording.require_rate()), len(example.recording) // (4 * TIME_BLOCKS))
 
 
 def _by_blocks(
@@ -170,9 +164,7 @@ def _deal(examples: list[Example], name: str, count: int, seed: int) -> dict[str
     return places
 
 
-def _group_split(
-    examples: list[Example], folds: list[int], fold: int, count: int, name: str, window: int
-) -> Split:
+def _group_split(examples: list[Example], folds: list[int], fold: int, count: int, name: str, window: int) -> Split:
     def of(*wanted: int) -> list[Example]:
         return [example for example, place in zip(examples, folds, strict=True) if place in wanted]
 

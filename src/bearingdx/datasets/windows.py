@@ -25,13 +25,7 @@ class Windows:
 
     @classmethod
     def cut(
-        cls,
-        examples: Sequence[Example],
-        labels: Sequence[str],
-        length: int,
-        stride: int,
-        *,
-        evidence: bool = False,
+        cls, examples: Sequence[Example], labels: Sequence[str], length: int, stride: int, *, evidence: bool = False
     ) -> "Windows":
         """Every whole window of each example. Evidence is taken inside the example, never beyond it."""
         offsets = np.cumsum([0, *(len(example.recording) for example in examples)])
@@ -46,9 +40,7 @@ class Windows:
                     for e, s in zip(examples, starts, strict=True)
                 ]
             )
-        signal = np.concatenate(
-            [np.empty(0, np.float32), *(standardised(e.recording.samples) for e in examples)]
-        )
+        signal = np.concatenate([np.empty(0, np.float32), *(standardised(e.recording.samples) for e in examples)])
         specimens = Counter(label for label, _ in {(example.label, example.specimen) for example in examples})
         several = 2 * sum(count > 1 for count in specimens.values()) > len(specimens)
         places = np.concatenate([offsets[:0], *starts]) + offsets[pieces]
@@ -66,11 +58,7 @@ class Windows:
     def __getitem__(self, chosen: np.ndarray | slice) -> "Windows":
         evidence = None if self.evidence is None else self.evidence[chosen]
         return replace(
-            self,
-            starts=self.starts[chosen],
-            labels=self.labels[chosen],
-            pieces=self.pieces[chosen],
-            evidence=evidence,
+            self, starts=self.starts[chosen], labels=self.labels[chosen], pieces=self.pieces[chosen], evidence=evidence
         )
 
     @property

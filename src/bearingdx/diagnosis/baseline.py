@@ -7,14 +7,7 @@ import numpy as np
 from ..physics.bearing import FAULTS
 from .result import FAULT_WORDS
 
-INDICATORS = (
-    "RMS",
-    "kurtosis",
-    "low-band RMS",
-    "lower-middle-band RMS",
-    "upper-middle-band RMS",
-    "high-band RMS",
-)
+INDICATORS = ("RMS", "kurtosis", "low-band RMS", "lower-middle-band RMS", "upper-middle-band RMS", "high-band RMS")
 LEARNING_SNAPSHOTS = 6
 # The baseline then goes on learning from normal snapshots up to this many, and stops, or wear would become normal.
 _BASELINE_SNAPSHOTS = 24
@@ -53,9 +46,7 @@ class Baseline:
         self.clears = self.clears + 1 if better else 0
         if better and self.clears < _ALL_CLEARS:
             state = self.standing
-            reason = (
-                f"{reason} It stays in {state} until {_ALL_CLEARS} snapshots in a row are better.".strip()
-            )
+            reason = f"{reason} It stays in {state} until {_ALL_CLEARS} snapshots in a row are better.".strip()
         if state in ("learning", "normal") and not self.rises and len(self.learned) < _BASELINE_SNAPSHOTS:
             self.learned.append(logs)
         self.standing = state

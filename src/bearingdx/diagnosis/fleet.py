@@ -83,7 +83,7 @@ def diagnose_all(
     loaded = model and cached_model(model)  # a bad model stops the run before it starts
     if ray:
         return run_jobs(
-            partial(_diagnose_parcel, model and _Parcel.of(model)),
+            partial(_diagnose_parcel, _Parcel.of(model) if model else None),
             ((s, _Parcel.of(s.path)) for s in sources),
             ray=ray,
         )

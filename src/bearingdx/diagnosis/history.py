@@ -58,9 +58,7 @@ def trend(
     if (folder is None) == (route is None):
         raise UsageError("give a folder or a route, and not both")
     known = Source(channel=channel, rate=rate, unit=unit, rpm=rpm, bearing=as_bearing(bearing))
-    return follow(
-        from_route(Path(route), known) if route else from_paths([Path(str(folder))], known), restart
-    )
+    return follow(from_route(Path(route), known) if route else from_paths([Path(str(folder))], known), restart)
 
 
 def follow(
@@ -68,9 +66,7 @@ def follow(
 ) -> list[Row]:
     names = {source.path.name for source in sources}
     if unknown := [text for text in restart if text not in names and not _time_of(text)]:
-        raise UsageError(
-            f"--restart {unknown[0]} is neither a snapshot's file name nor a time like 2026-03-14T09:30"
-        )
+        raise UsageError(f"--restart {unknown[0]} is neither a snapshot's file name nor a time like 2026-03-14T09:30")
     results = {}
     for number, found in map_sources(_measure, sources):
         results[number] = found
@@ -139,9 +135,7 @@ def _judge(snapshots: list[_Snapshot], restart: Sequence[str]) -> list[Row]:
         channels = files[file]
         time = channels[0].time
         due = {
-            text
-            for text in pending
-            if text == Path(file).name or (time and time >= (_time_of(text) or datetime.max))
+            text for text in pending if text == Path(file).name or (time and time >= (_time_of(text) or datetime.max))
         }
         if due or any(snapshot.restart for snapshot in channels):
             pending -= due
@@ -153,10 +147,7 @@ def _judge(snapshots: list[_Snapshot], restart: Sequence[str]) -> list[Row]:
             if snapshot.dead:
                 state, reason = "sensor_fault", "The signal does not change at all."
             elif is_quiet and not all(quiet):
-                state, reason = (
-                    "sensor_fault",
-                    "This channel is silent while others show the machine running.",
-                )
+                state, reason = ("sensor_fault", "This channel is silent while others show the machine running.")
             elif is_quiet:
                 state, reason = "stopped", "Every channel shows only the sensor's own noise."
             else:
@@ -164,7 +155,5 @@ def _judge(snapshots: list[_Snapshot], restart: Sequence[str]) -> list[Row]:
             if is_quiet:
                 row = row | {"verdict": "inconclusive", "confidence": 0.0, "severity": "unknown"}
             stamp = snapshot.time and snapshot.time.isoformat()
-            rows.append(
-                row | {"time": stamp, "state": state, "standing": baseline.standing, "reason": reason}
-            )
+            rows.append(row | {"time": stamp, "state": state, "standing": baseline.standing, "reason": reason})
     return rows

@@ -1,6 +1,7 @@
 """The training-free verdict: from fault evidence to a named fault, none, or the reason for doubt."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import expit
@@ -41,20 +42,20 @@ def examine(recording: Recording, bearing: Bearing | None, stretches: list[tuple
     rate, rpm = recording.require_rate(), recording.rpm
     if rpm is None:
         missing = "--rpm" if bearing else "--rpm, and --bearing, --geometry or --orders"
-        return Finding(
-            INCONCLUSIVE, f"Only overall levels can be given without the shaft speed. Add {missing}."
-        )
+        return Finding(INCONCLUSIVE, f"Only overall levels can be given without the shaft speed. Add {missing}.")
     if rate < (needed := lowest_rate(rpm, bearing)):
         return Finding(
             INCONCLUSIVE,
-            f"A rate of {rate:g} Hz is too low for this bearing and speed. Record at {max(needed, 10_000):.0f} Hz or more.",
+            f"A rate of {rate:g} Hz is too low for this bearing and speed. "
+            f"Record at {max(needed, 10_000):.0f} Hz or more.",
         )
     segments = _segments(stretches, 60 * rate / rpm)
     if not segments:
         turns = max(stop - start for start, stop in stretches) / rate * rpm / 60
         return Finding(
             INCONCLUSIVE,
-            f"Too few revolutions: {turns:.1f} without a break, where {LEAST_REVOLUTIONS} are needed. Record for {6000 / rpm:.2g} s or more.",
+            f"Too few revolutions: {turns:.1f} without a break, where {LEAST_REVOLUTIONS} are needed. "
+            f"Record for {6000 / rpm:.2g} s or more.",
         )
 
     # Of each segment only its probabilities and doubts are kept, and the evidence of the most telling one.
@@ -74,18 +75,14 @@ def examine(recording: Recording, bearing: Bearing | None, stretches: list[tuple
         lacking = "No fault can be named without the bearing. Add --bearing, --geometry or --orders."
         finding = Finding(INCONCLUSIVE, f"{lacking} {doubt}".strip())
     else:
-        finding = _verdict(
-            dict(zip(FAULTS, mean.tolist(), strict=True)), np.array(probabilities), best, doubt, rate
-        )
+        finding = _verdict(dict(zip(FAULTS, mean.tolist(), strict=True)), np.array(probabilities), best, doubt, rate)
         finding = replace(finding, evidence=_readings(best, bearing, mean))
     leader = finding.verdict if finding.verdict in FAULTS else FAULTS[int(mean.argmax())]
     row = best.combs[leader].row if mean.max() >= SUSPECTING else int(best.kurtosis.argmax()) if doubt else 0
     refined = 60 * float(np.median(speeds))
     if not best.speed.confirmed and bearing and finding.verdict in FAULTS:
         refined = 60 * best.shaft_hz * best.combs[leader].order / bearing.order(leader)
-    return replace(
-        finding, rpm=refined, envelope=_view(best, row), warnings=_speed_warnings(best, rpm, refined)
-    )
+    return replace(finding, rpm=refined, envelope=_view(best, row), warnings=_speed_warnings(best, rpm, refined))
 
 
 def _segments(stretches: list[tuple[int, int]], samples_per_revolution: float) -> list[tuple[int, int]]:
@@ -96,10 +93,8 @@ def _segments(stretches: list[tuple[int, int]], samples_per_revolution: float) -
     segments: list[tuple[int, int]] = []
     for start, stop in stretches:
         if stop - start >= LEAST_REVOLUTIONS * samples_per_revolution:
-            borders = (
-                np.linspace(start, stop, 1 + int(np.ceil((stop - start) / longest))).astype(int).tolist()
-            )
-            segments += zip(borders, borders[1:], strict=False)
+            borders = np.linspace(start, stop, 1 + int(np.ceil((stop - start) / longest))).astype(int).tolist()
+            segments += pairwise(borders)
     return segments
 
 
@@ -122,36 +117,36 @@ def _doubt(evidence: Evidence) -> str:
     order, score = evidence.strangest
     if (evidence.kurtosis > 1 + 16 / np.sqrt(independent)).any():
         if evidence.shaft_modulation > max(score, 3):
-            return "There are impacts at multiples of shaft speed, as from looseness, a rub or a gear, that fit no fault frequency."
+            return (
+                "There are impacts at multiples of shaft speed, as from looseness, a rub or a gear, "
+                "that fit no fault frequency."
+            )
         rhythm = f", repeating at {order:.2f} times shaft speed," if score > _STRANGE_SCORE else ""
         return f"There are impacts{rhythm} that fit no fault frequency."
     if score > _STRANGE_SCORE:
         return f"There is a strong modulation at {order:.2f} times shaft speed that is not clearly a bearing fault."
     for fault, gain in evidence.hidden.items():
         if gain > 2 and gain + evidence.combs[fault].score > _STRANGE_SCORE:
-            return f"The {FAULT_WORDS[fault]} frequency coincides with strong shaft or mains lines, which could hide a fault."
+            return (
+                f"The {FAULT_WORDS[fault]} frequency coincides with strong shaft or mains lines, "
+                "which could hide a fault."
+            )
     return ""
 
 
-def _verdict(
-    mean: dict[str, float], by_segment: np.ndarray, best: Evidence, doubt: str, rate: float
-) -> Finding:
+def _verdict(mean: dict[str, float], by_segment: np.ndarray, best: Evidence, doubt: str, rate: float) -> Finding:
     ranked = sorted(FAULTS, key=lambda fault: -mean[fault])
     named = [fault for fault in ranked if mean[fault] >= NAMING]
     if named:
         # Of two near certainties, the stronger comb is the main fault.
         fault, *others = sorted(named, key=lambda f: (mean[f] < mean[named[0]] - 0.02, -best.combs[f].score))
         # How much of the whole signal the impacts make up, where confidence asks only whether they are there.
-        severity = ("low", "medium", "high")[
-            int(np.searchsorted(_SEVERITY_SCORES, best.combs[fault].by_row[0]))
-        ]
+        severity = ("low", "medium", "high")[int(np.searchsorted(_SEVERITY_SCORES, best.combs[fault].by_row[0]))]
         return Finding(fault, _explain(fault, best), mean[fault], severity, others)
     if mean[ranked[0]] >= SUSPECTING or by_segment.max() >= NAMING:
         fault = FAULTS[int(by_segment.max(axis=0).argmax())]
         extent = "in part of the recording only" if by_segment.max() >= NAMING else "but too weak to name it"
-        return Finding(
-            INCONCLUSIVE, f"There are signs of a fault ({FAULT_WORDS[fault]}), {extent}. {doubt}".strip()
-        )
+        return Finding(INCONCLUSIVE, f"There are signs of a fault ({FAULT_WORDS[fault]}), {extent}. {doubt}".strip())
     if doubt:
         return Finding(INCONCLUSIVE, doubt)
     if rate < _RATE_TO_RULE_OUT:
@@ -161,10 +156,7 @@ def _verdict(
         )
     confidence = float(np.prod([1 - p for p in mean.values()]))
     return Finding(
-        NO_FAULT,
-        "No fault frequency stands out in any band, and there are no unexplained impacts.",
-        confidence,
-        "none",
+        NO_FAULT, "No fault frequency stands out in any band, and there are no unexplained impacts.", confidence, "none"
     )
 
 
@@ -172,16 +164,16 @@ def _explain(fault: str, evidence: Evidence) -> str:
     comb = evidence.combs[fault]
     where = f"the {FAULT_WORDS[fault]} frequency ({comb.order * evidence.shaft_hz:.1f} Hz)"
     if comb.score >= _LEAST_SCORE and (harmonics := np.count_nonzero(comb.strengths > 1.5)):
-        sidebands = {
-            "inner_race": (comb.shaft_sidebands, "shaft"),
-            "ball": (comb.cage_sidebands, "cage"),
-        }.get(fault)
+        sidebands = {"inner_race": (comb.shaft_sidebands, "shaft"), "ball": (comb.cage_sidebands, "cage")}.get(fault)
         beside = f", with sidebands at {sidebands[1]} speed" if sidebands and sidebands[0] > 0.5 else ""
         return f"Impacts repeat at {where}: {harmonics} of its first 5 harmonics stand out{beside}."
     if evidence.humps[fault][0] >= _LEAST_HUMP or fault != "ball":
         return f"Bursts of impacts raise a broad peak at {where}."
     cage_hz = evidence.combs["cage"].order * evidence.shaft_hz
-    return f"Impacts swell once a turn of the cage ({cage_hz:.1f} Hz), as when a damaged rolling element passes the load zone."
+    return (
+        f"Impacts swell once a turn of the cage ({cage_hz:.1f} Hz), "
+        "as when a damaged rolling element passes the load zone."
+    )
 
 
 def _readings(evidence: Evidence, bearing: Bearing, probabilities: np.ndarray) -> dict[str, FaultEvidence]:
@@ -190,9 +182,7 @@ def _readings(evidence: Evidence, bearing: Bearing, probabilities: np.ndarray) -
             probability=float(probability),
             expected_hz=bearing.order(fault) * evidence.shaft_hz,
             found_hz=comb.order * evidence.shaft_hz,
-            harmonics_db=[
-                round(float(s * _DB_PER_STRENGTH + _NOISE_DB), 1) if s else 0.0 for s in comb.strengths
-            ],
+            harmonics_db=[round(float(s * _DB_PER_STRENGTH + _NOISE_DB), 1) if s else 0.0 for s in comb.strengths],
             modulation_depth=float(comb.depths.max()),
             band_hz=evidence.bands[comb.row][:2],
             whitened=evidence.bands[comb.row].whitened,
@@ -203,9 +193,7 @@ def _readings(evidence: Evidence, bearing: Bearing, probabilities: np.ndarray) -
 
 def _view(evidence: Evidence, row: int) -> EnvelopeView:
     hz = np.arange(evidence.magnitudes.shape[1]) * evidence.shaft_hz / evidence.revolutions
-    return EnvelopeView(
-        hz, 2 * evidence.magnitudes[row], evidence.bands[row][:2], evidence.bands[row].whitened
-    )
+    return EnvelopeView(hz, 2 * evidence.magnitudes[row], evidence.bands[row][:2], evidence.bands[row].whitened)
 
 
 def _speed_warnings(evidence: Evidence, stated: float, refined: float) -> list[str]:

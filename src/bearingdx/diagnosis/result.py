@@ -9,12 +9,7 @@ from ..physics.levels import Levels
 
 NO_FAULT, INCONCLUSIVE = "no_fault_found", "inconclusive"
 SEVERITIES = ("none", "unknown", "low", "medium", "high")
-FAULT_WORDS = {
-    "inner_race": "inner-race",
-    "outer_race": "outer-race",
-    "ball": "rolling-element",
-    "cage": "cage",
-}
+FAULT_WORDS = {"inner_race": "inner-race", "outer_race": "outer-race", "ball": "rolling-element", "cage": "cage"}
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,10 @@ class SensorCheck:
         if self.dead:
             return "The signal does not change, as from a dead sensor. Check the sensor, its cable and its power."
         if self.faint:
-            return "The signal spans only a few steps of the converter: the machine is stopped, or the input range is far too wide."
+            return (
+                "The signal spans only a few steps of the converter: the machine is stopped, "
+                "or the input range is far too wide."
+            )
         return ""
 
     @property
@@ -64,10 +67,8 @@ def check_sensor(recording: Recording) -> SensorCheck:
     for limit in (low, high):
         on = sum(np.count_nonzero(block == limit) for block in recording.blocks())
         if on > 5:
-            beside = (
-                sum(np.count_nonzero(np.abs(block - limit) < margin) for block in recording.blocks()) - on
-            )
-            clipped += on if on > 5 + beside else 0
+            beside = sum(np.count_nonzero(np.abs(block - limit) < margin) for block in recording.blocks()) - on
+            clipped += int(on) if on > 5 + beside else 0
     edges = np.r_[0, stuck.ravel(), len(samples)].reshape(-1, 2)
     stretches = [(int(start), int(stop)) for start, stop in edges if stop > start]
     return SensorCheck(clipped=float(clipped / len(samples)), dropouts=len(stuck), stretches=stretches)

@@ -63,28 +63,20 @@ def diagnose(
     recording.require_rate()
     recording.require_finite()
     if len(recording) < _SHORTEST:
-        raise InputError(
-            f"{recording.name}: is too short at {len(recording)} samples; record for a second or more"
-        )
+        raise InputError(f"{recording.name}: is too short at {len(recording)} samples; record for a second or more")
 
     sensor = check_sensor(recording)
     finding = (
-        Finding(INCONCLUSIVE, sensor.unusable)
-        if sensor.unusable
-        else examine(recording, bearing, sensor.stretches)
+        Finding(INCONCLUSIVE, sensor.unusable) if sensor.unusable else examine(recording, bearing, sensor.stretches)
     )
     levels = measure(recording, finding.rpm or recording.rpm)
     zone = iso_zone(levels, group, support)
     warnings = sensor.warnings + finding.warnings
     if group and not zone:
-        lacking = (
-            "a unit (--unit)" if levels.velocity_rms_mm_s is None else "a longer recording at 2560 Hz or more"
-        )
+        lacking = "a unit (--unit)" if levels.velocity_rms_mm_s is None else "a longer recording at 2560 Hz or more"
         warnings.append(f"There is no ISO zone, which needs {lacking}.")
     if recording.unit and not quantity(recording.unit):
-        warnings.append(
-            f"The unit {recording.unit!r} is not known, so there is no velocity. Give one with --unit."
-        )
+        warnings.append(f"The unit {recording.unit!r} is not known, so there is no velocity. Give one with --unit.")
     if finding.verdict == NO_FAULT and (objection := _objection(recording, sensor, zone, levels.rotor_hint)):
         finding = replace(finding, verdict=INCONCLUSIVE, reason=objection, confidence=0.0, severity="unknown")
     elif zone in ("C", "D"):
@@ -102,7 +94,7 @@ def diagnose(
         unit=recording.unit,
         rpm=finding.rpm or recording.rpm,
         stated_rpm=recording.rpm,
-        bearing=bearing and bearing.name,
+        bearing=bearing.name if bearing else None,
         iso_zone=zone,
         other_faults=finding.other_faults,
         evidence=finding.evidence,
@@ -114,7 +106,9 @@ def diagnose(
     severity = max(result.severity, {"C": "medium", "D": "high"}.get(str(zone), "none"), key=SEVERITIES.index)
     advice = _ADVICE[severity]
     if severity == "unknown" and result.verdict != INCONCLUSIVE:
-        advice = "Confirm with a second measurement. With the bearing and speed, the physical evidence can confirm it too."
+        advice = (
+            "Confirm with a second measurement. With the bearing and speed, the physical evidence can confirm it too."
+        )
     return replace(result, severity=severity, advice=advice)
 
 
@@ -128,15 +122,16 @@ def _as_recording(
     if isinstance(source, str | Path):
         return read(source, channel=channel, rate=rate, unit=unit, rpm=rpm)
     recording = source if isinstance(source, Recording) else Recording(np.asarray(source))
-    return replace(
-        recording, rate=rate or recording.rate, unit=unit or recording.unit, rpm=rpm or recording.rpm
-    )
+    return replace(recording, rate=rate or recording.rate, unit=unit or recording.unit, rpm=rpm or recording.rpm)
 
 
 def _objection(recording: Recording, sensor: SensorCheck, zone: str | None, rotor_hint: str) -> str:
     """Why a bearing without fault lines is still not called sound."""
     if zone in ("C", "D"):
-        return f"No bearing fault shows, but the velocity is in ISO zone {zone}. {rotor_hint or 'Its cause was not found.'}"
+        return (
+            f"No bearing fault shows, but the velocity is in ISO zone {zone}. "
+            f"{rotor_hint or 'Its cause was not found.'}"
+        )
     if sensor.heavily_clipped:
         return "No fault shows, but the clipping could hide impacts."
     if quantity(recording.unit) == "displacement":
@@ -152,11 +147,7 @@ def label_meaning(label: str) -> str | None:
 
 
 def _with_model(
-    physical: Diagnosis,
-    model: "Model | str | Path",
-    recording: Recording,
-    bearing: Bearing | None,
-    sensor: SensorCheck,
+    physical: Diagnosis, model: "Model | str | Path", recording: Recording, bearing: Bearing | None, sensor: SensorCheck
 ) -> Diagnosis:
     """The model gives the verdict, and the physical evidence stands beside it."""
     from ..predictor.storage import load_model

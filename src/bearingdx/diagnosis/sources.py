@@ -64,9 +64,7 @@ def from_paths(paths: Sequence[Path], known: Source) -> list[Source]:
         files = recordings_in(path) if path.is_dir() else [path]
         sources += [replace(known, path=file) for file in files]
         if not files:
-            sources.append(
-                replace(known, path=path, problem=f"{path}: holds no recordings; check the folder")
-            )
+            sources.append(replace(known, path=path, problem=f"{path}: holds no recordings; check the folder"))
     return sources
 
 
@@ -79,9 +77,7 @@ def from_route(route: Path, known: Source) -> list[Source]:
         except BearingdxError as error:
             problem = str(error) if str(error).startswith(row.place) else f"{row.place}: {error}"
             sources.append(
-                Source(
-                    row.path, machine=row.cells.get("machine"), point=row.cells.get("point"), problem=problem
-                )
+                Source(row.path, machine=row.cells.get("machine"), point=row.cells.get("point"), problem=problem)
             )
     return sources
 

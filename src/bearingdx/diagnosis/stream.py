@@ -61,16 +61,8 @@ class Stream:
         shortest = 1.01 * model.spec.front_end.window / model.spec.front_end.rate if model else 64 / rate
         length = round(rate * (seconds or max(_SECONDS, _REVOLUTIONS * 60 / rpm if rpm else 0, shortest)))
         if not round(shortest * rate) <= length <= _MOST_SAMPLES:
-            raise UsageError(
-                f"a block must last from {shortest:.3g} to {_MOST_SAMPLES / rate:.3g} s; change --seconds"
-            )
-        self.rate, self.rpm, self.bearing, self.model, self.channel = (
-            rate,
-            rpm,
-            as_bearing(bearing),
-            model,
-            channel,
-        )
+            raise UsageError(f"a block must last from {shortest:.3g} to {_MOST_SAMPLES / rate:.3g} s; change --seconds")
+        self.rate, self.rpm, self.bearing, self.model, self.channel = (rate, rpm, as_bearing(bearing), model, channel)
         self._block = np.empty(length)
         self._offset = 0
         self._recent: deque[tuple[str, float, str]] = deque(maxlen=smoothing)
@@ -92,35 +84,17 @@ class Stream:
     def _update(self) -> Update:
         recording = Recording(self._block, self.rate, rpm=self.rpm)
         finite = (np.abs(self._block) < 1e30).all()
-        if (
-            unusable := check_sensor(recording).unusable
-            if finite
-            else "The block holds missing or infinite samples."
-        ):
+        if unusable := check_sensor(recording).unusable if finite else "The block holds missing or infinite samples.":
             # Bad samples say nothing about the bearing, so they neither vote nor hide behind older votes.
             return Update(
-                self.channel,
-                self._offset,
-                self._offset / self.rate,
-                INCONCLUSIVE,
-                0.0,
-                INCONCLUSIVE,
-                unusable,
+                self.channel, self._offset, self._offset / self.rate, INCONCLUSIVE, 0.0, INCONCLUSIVE, unusable
             )
-        found = (
-            self.model.predict(recording, self.bearing) if self.model else diagnose(recording, self.bearing)
-        )
+        found = self.model.predict(recording, self.bearing) if self.model else diagnose(recording, self.bearing)
         self._recent.append((found.verdict, found.confidence, found.reason))
         # Counting from the newest lets it win a tie.
         verdict = Counter(vote for vote, _, _ in reversed(self._recent)).most_common(1)[0][0]
         agreeing = [(confidence, reason) for vote, confidence, reason in self._recent if vote == verdict]
         confidence = sum(confidence for confidence, _ in agreeing) / len(self._recent)
         return Update(
-            self.channel,
-            self._offset,
-            self._offset / self.rate,
-            verdict,
-            confidence,
-            found.verdict,
-            agreeing[-1][1],
+            self.channel, self._offset, self._offset / self.rate, verdict, confidence, found.verdict, agreeing[-1][1]
         )

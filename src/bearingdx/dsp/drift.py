@@ -24,11 +24,7 @@ def steadied(envelopes: Envelopes, shaft_hz: float) -> tuple[Envelopes, float]:
     bins = len(envelopes.direct)
     if revolutions < 30 or bins < 4 * revolutions:
         return envelopes, 0.0
-    halves = [
-        row
-        for row, band in enumerate(envelopes.bands)
-        if band.high - band.low > 0.4 * envelopes.bands[0].high
-    ]
+    halves = [row for row, band in enumerate(envelopes.bands) if band.high - band.low > 0.4 * envelopes.bands[0].high]
     strongest = np.square(np.abs(envelopes.spectra[:, int(2 * revolutions) :])).sum(axis=1)
     widths = np.array([band.high - band.low for band in envelopes.bands])
     rows = sorted({*halves[:2], int(np.argmax(strongest * widths))})

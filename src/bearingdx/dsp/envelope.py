@@ -24,9 +24,7 @@ class Envelopes:
     """Unwindowed complex spectra on one grid of `resolution` Hz."""
 
     bands: list[Band]
-    spectra: (
-        np.ndarray
-    )  # of each band's envelope, over its mean: a line's height is half its modulation depth
+    spectra: np.ndarray  # of each band's envelope, over its mean: a line's height is half its modulation depth
     kurtosis: np.ndarray  # of each band, 0 for Gaussian noise
     direct: np.ndarray  # of the signal itself
     resolution: float
@@ -52,9 +50,7 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
         width = len(spectrum) >> halving
         starts = np.linspace(0, len(spectrum) - width, 2 ** (halving + 1) - 1).astype(int)
         # This much room keeps the envelope's higher lines from folding into those that we read.
-        work = np.zeros(
-            (len(starts), fft.next_fast_len(max(width + bins, 2 * bins), real=True)), np.complex64
-        )
+        work = np.zeros((len(starts), fft.next_fast_len(max(width + bins, 2 * bins), real=True)), np.complex64)
         for row, start in zip(work, starts, strict=True):
             row[:width] = sources[whitened][start : start + width]
         envelope = np.abs(fft.ifft(work, overwrite_x=True))
@@ -63,18 +59,12 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
         spectra[:, 0] = 0
         power = np.square(envelope, out=envelope)[:, work.shape[1] // 50 : -work.shape[1] // 50]
         kurtosis = np.vecdot(power, power) * power.shape[1] / (np.square(power.sum(axis=1)) + 1e-30) - 2
-        return (
-            [Band(s * resolution, (s + width) * resolution, whitened) for s in starts.tolist()],
-            spectra,
-            kurtosis,
-        )
+        return ([Band(s * resolution, (s + width) * resolution, whitened) for s in starts.tolist()], spectra, kurtosis)
 
     jobs = [(halving, whitened) for halving in range(halvings + 1) for whitened in (False, True)]
-    bands, spectra, kurtosis = zip(
-        *(in_threads if length > _THREADS_FROM else map)(demodulate, jobs), strict=True
-    )
+    bands, spectra, kurtosis = zip(*(in_threads if length > _THREADS_FROM else map)(demodulate, jobs), strict=True)
     return Envelopes(
-        sum(bands, []),
+        [band for group in bands for band in group],
         np.concatenate(spectra),
         np.concatenate(kurtosis),
         spectrum[:bins] / length,

@@ -102,9 +102,7 @@ def morse_magnitudes(x: ArrayLike, columns: int) -> np.ndarray:
 
 def _rows(x: np.ndarray) -> np.ndarray:
     if x.ndim == 0 or x.shape[-1] < SHORTEST or x.dtype.kind not in "fiu" or not np.isfinite(x).all():
-        raise InputError(
-            f"the Morse transform needs at least {SHORTEST} real, finite samples on the last axis"
-        )
+        raise InputError(f"the Morse transform needs at least {SHORTEST} real, finite samples on the last axis")
     return x.reshape(-1, x.shape[-1]).astype(np.float32, copy=False)
 
 
@@ -139,7 +137,7 @@ def _transform_plan(n: int) -> tuple[list[tuple[_Filter, np.ndarray]], list[tupl
                 length = fft.next_fast_len(n + 2 * pad, real=True)
             padded.append(((pad, length), _filter(row, scale, length)))
     groups = groupby(padded, key=lambda entry: entry[0])
-    return direct, [(*key, [wavelet for _, wavelet in entries]) for key, entries in groups]
+    return direct, [(pad, length, [wavelet for _, wavelet in entries]) for (pad, length), entries in groups]
 
 
 @lru_cache(maxsize=4)

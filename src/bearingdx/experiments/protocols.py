@@ -37,9 +37,7 @@ def at_condition(dataset: Dataset, index: int | None) -> Dataset:
         return dataset
     conditions = conditions_of(dataset)
     if len(conditions) < 3:
-        raise InputError(
-            f"{dataset.name}: this table needs three loads or speeds; name them in a condition column"
-        )
+        raise InputError(f"{dataset.name}: this table needs three loads or speeds; name them in a condition column")
     return replace(
         dataset, examples=[example for example in dataset.examples if example.condition == conditions[index]]
     )
@@ -64,15 +62,11 @@ def paper_windows(dataset: Dataset, labels: list[str], paper: int, window: int |
 
     def cut(example: Example) -> np.ndarray:
         length = min(lengths[example.label], window)
-        segments = standardised(
-            windows_of(example.recording.samples, length, length if paper == 1 else _SECOND_STRIDE)
-        )
+        segments = standardised(windows_of(example.recording.samples, length, length if paper == 1 else _SECOND_STRIDE))
         return np.pad(segments, ((0, 0), (0, window - length)))
 
     arrays = [cut(example) for example in dataset.examples]
-    codes = np.repeat(
-        [labels.index(example.label) for example in dataset.examples], [len(array) for array in arrays]
-    )
+    codes = np.repeat([labels.index(example.label) for example in dataset.examples], [len(array) for array in arrays])
     return Windows.of(np.concatenate(arrays), codes)
 
 
@@ -82,22 +76,16 @@ def at_random(windows: Windows, shares: tuple[float, ...], seed: int) -> list[Wi
     parts: list[list[np.ndarray]] = [[] for _ in range(len(shares) + 1)]
     for label in np.unique(windows.labels):
         own = rng.permutation(np.flatnonzero(windows.labels == label))
-        for part, chosen in zip(
-            parts, np.split(own, np.ceil(np.cumsum(shares) * len(own)).astype(int)), strict=True
-        ):
+        for part, chosen in zip(parts, np.split(own, np.ceil(np.cumsum(shares) * len(own)).astype(int)), strict=True):
             part.append(chosen)
     return [windows[np.sort(np.concatenate(part))] for part in parts]
 
 
-def paper_parts(
-    dataset: Dataset, settings: Settings, paper: int, shares: tuple[float, ...], share: float
-) -> Parts:
+def paper_parts(dataset: Dataset, settings: Settings, paper: int, shares: tuple[float, ...], share: float) -> Parts:
     windows = paper_windows(dataset, dataset.labels, paper)
     train, validation, test = at_random(windows, shares[:2], settings.seed)
     if not (len(validation) and len(test)):
-        raise InputError(
-            f"{dataset.name}: gives too few windows of {windows.length} samples; use longer recordings"
-        )
+        raise InputError(f"{dataset.name}: gives too few windows of {windows.length} samples; use longer recordings")
     spec = settings.spec(dataset.labels, dataset.lowest_rate, windows.length)
     return Parts(spec, at_random(train, (share,), settings.seed)[0], validation, test, "random windows")
 

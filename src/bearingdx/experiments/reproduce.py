@@ -46,27 +46,19 @@ class Plan:
 
 
 def plan(
-    table: Table,
-    data: str | None = None,
-    *,
-    budget: str = "quick",
-    archs: Sequence[str] = (),
-    seeds: int | None = None,
+    table: Table, data: str | None = None, *, budget: str = "quick", archs: Sequence[str] = (), seeds: int | None = None
 ) -> Plan:
     source = data or table.data
     if source is None:
         raise UsageError("the paper's rig is not public; give this table your own recordings with --data")
     dataset = load_dataset(source)
     if table.labels and set(table.labels) <= set(dataset.labels):
-        dataset = replace(
-            dataset, examples=[example for example in dataset.examples if example.label in table.labels]
-        )
-    fingerprint = hashlib.sha256(
-        "".join(example.fingerprint() for example in dataset.examples).encode()
-    ).hexdigest()
+        dataset = replace(dataset, examples=[example for example in dataset.examples if example.label in table.labels])
+    fingerprint = hashlib.sha256("".join(example.fingerprint() for example in dataset.examples).encode()).hexdigest()
     repeats = seeds or (table.quick_repeats if budget == "quick" else table.repeats)
 
-    cells, jobs = [], {}
+    cells = []
+    jobs: dict[str, Job] = {}
     for row in _rows(table, [DEFAULT, *archs], budget):
         # A row at full size would take most of a quick run's time, so it gets one seed.
         count = 1 if budget == "quick" and "image_size" in row.changes and not seeds else repeats
@@ -75,22 +67,15 @@ def plan(
             at_condition(dataset, changes.get("condition"))  # refuse unfit data before any work
             for protocol in PROTOCOLS:
                 options = {name: value for name, value in changes.items() if name in _RUN_FIELDS}
-                runs = [
-                    Run(protocol=protocol, budget=budget, seed=seed, **options).settled()
-                    for seed in range(count)
-                ]
+                runs = [Run(protocol=protocol, budget=budget, seed=seed, **options).settled() for seed in range(count)]
                 own = {
                     job.key(fingerprint): job
-                    for job in (
-                        Job(run, dataset, architecture(run.arch), torch.get_num_threads()) for run in runs
-                    )
+                    for job in (Job(run, dataset, architecture(run.arch), torch.get_num_threads()) for run in runs)
                 }
                 jobs |= own
                 paper = row.paper[place] if place < len(row.paper) else None
                 cells.append(
-                    Cell(
-                        row.label, column.label, protocol, paper, column.measure.format(**changes), list(own)
-                    )
+                    Cell(row.label, column.label, protocol, paper, column.measure.format(**changes), list(own))
                 )
     return Plan(table, dataset, budget, cells, jobs)
 
@@ -100,9 +85,7 @@ def _rows(table: Table, extra: list[str], budget: str) -> list[Line]:
     rows = [row for row in table.rows if budget == "quick" or "image_size" not in row.changes]
     own = table.rows[-1].changes["arch"] if rows else None
     patterns = [
-        row
-        for row in rows
-        if row.changes["arch"] == own and not row.changes.keys() & {"pretrained", "image_size"}
+        row for row in rows if row.changes["arch"] == own and not row.changes.keys() & {"pretrained", "image_size"}
     ]
     for arch in dict.fromkeys(extra):
         if all(row.changes["arch"] != arch for row in rows):

@@ -52,9 +52,7 @@ class Run:
         entry = architecture(self.arch)
         size = self.image_size or (QUICK_IMAGE if self.budget == "quick" else 224)
         return replace(
-            self,
-            image_size=size if entry.backbone else None,
-            batch_size=self.batch_size or entry.recipe.batch_size,
+            self, image_size=size if entry.backbone else None, batch_size=self.batch_size or entry.recipe.batch_size
         )
 
     @property
@@ -80,14 +78,7 @@ class Job:
     threads: int
 
     def key(self, data_fingerprint: str) -> str:
-        parts = (
-            self.run,
-            data_fingerprint,
-            self.entry.fingerprint(),
-            self.threads,
-            QUICK_WINDOWS,
-            __version__,
-        )
+        parts = (self.run, data_fingerprint, self.entry.fingerprint(), self.threads, QUICK_WINDOWS, __version__)
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
@@ -115,10 +106,7 @@ def perform(job: Job) -> dict[str, Any]:
                 at_condition(job.dataset, target), model.spec, run.protocol, fraction, run.seed
             )
             if run.budget == "quick":
-                known, rest = (
-                    known.at_most(QUICK_WINDOWS[run.paper] // 4),
-                    rest.at_most(QUICK_TEST_WINDOWS // 2),
-                )
+                known, rest = (known.at_most(QUICK_WINDOWS[run.paper] // 4), rest.at_most(QUICK_TEST_WINDOWS // 2))
             epochs = _epochs(run, len(known), QUICK_WINDOWS[run.paper] // 4)
             tuned, _ = fine_tune(model, known, epochs=epochs, seed=run.seed)
             measures[f"to {target} with {fraction}"] = _accuracy(tuned, rest)
@@ -188,18 +176,9 @@ def _seconds_a_window(arch: str, pretrained: bool, image_size: int | None, windo
     scorer = build_scorer(spec).to(best_device())
     noise = Windows.of(np.random.default_rng(0).standard_normal((count, window)), np.arange(count) % 2)
     train, validation = (
-        Feed(
-            w, spec.front_end, scorer.network, best_device(), reduced=recipe.reduced_precision, budget=1 << 30
-        )
+        Feed(w, spec.front_end, scorer.network, best_device(), reduced=recipe.reduced_precision, budget=1 << 30)
         for w in (noise, noise[:2])
     )
     moments = []
-    fit(
-        scorer,
-        train,
-        validation,
-        recipe,
-        seed=0,
-        watcher=lambda progress: moments.append(time.perf_counter()),
-    )
+    fit(scorer, train, validation, recipe, seed=0, watcher=lambda progress: moments.append(time.perf_counter()))
     return (moments[2] - moments[1]) / count if moments else 0.0  # the second step, once everything is warm

@@ -47,19 +47,12 @@ def summarise(plan: Plan, store: Store) -> list[dict[str, Any]]:
             "paper": cell.paper,
             "mean": float(own.mean()),
         }
-        row |= {
-            "seeds": len(own),
-            "split": first["split"],
-            "window": first["window"],
-            "test_windows": first["windows"],
-        }
+        row |= {"seeds": len(own), "split": first["split"], "window": first["window"], "test_windows": first["windows"]}
         if len(own) > 1:
             std = float(own.std(ddof=1))
             row |= {"std": std, "ci95": float(stats.t.ppf(0.975, len(own) - 1) * std / np.sqrt(len(own)))}
             baseline = values.get((str(plan.table.baseline), cell.column, cell.protocol))
-            if (
-                baseline is not None and np.ptp(own - baseline) > 1e-9
-            ):  # equal differences leave the test undefined
+            if baseline is not None and np.ptp(own - baseline) > 1e-9:  # equal differences leave the test undefined
                 row["p_value"] = float(stats.ttest_rel(own, baseline).pvalue)
         rows.append(row)
     return rows
@@ -80,38 +73,29 @@ def _lengths(plan: Plan) -> list[dict[str, Any]]:
                 "column": f"Length at {condition}" if condition else "Length",
                 "paper": printed[place] if place < len(printed) else None,
             }
-            rows += [
-                cell | {"protocol": "paper", "mean": length},
-                cell | {"protocol": "strict", "mean": single},
-            ]
+            rows += [cell | {"protocol": "paper", "mean": length}, cell | {"protocol": "strict", "mean": single}]
     return rows
 
 
 def notes(plan: Plan, rows: list[dict[str, Any]]) -> list[str]:
     """What a reader must know before comparing the figures."""
-    found = (
-        [plan.table.note] if plan.table.note and not (plan.is_stand_in and "KAIST" in plan.table.note) else []
-    )
+    found = [plan.table.note] if plan.table.note and not (plan.is_stand_in and "KAIST" in plan.table.note) else []
     if plan.is_stand_in:
         found.insert(
             0,
-            f"These data are a stand-in for the paper's ({plan.table.data or 'its own rig'}), so its figures are only a guide.",
+            f"These data are a stand-in for the paper's ({plan.table.data or 'its own rig'}), "
+            "so its figures are only a guide.",
         )
     if not plan.jobs:
         return [
             *found,
-            "The paper's protocol gives each class its own length, which reveals the label. The strict one has one length.",
+            "The paper's protocol gives each class its own length, which reveals the label. "
+            "The strict one has one length.",
         ]
     runs = [job.run for job in plan.jobs.values()]
     if any(run.condition is not None for run in runs):
-        found.append(
-            ", ".join(f"N{n} is {name}" for n, name in enumerate(conditions_of(plan.dataset)[:3], 1)) + "."
-        )
-    leak = (
-        "each class has its own zero-padded length"
-        if runs[0].paper == 1
-        else "windows overlap across the split"
-    )
+        found.append(", ".join(f"N{n} is {name}" for n, name in enumerate(conditions_of(plan.dataset)[:3], 1)) + ".")
+    leak = "each class has its own zero-padded length" if runs[0].paper == 1 else "windows overlap across the split"
     strict = next(row for row in rows if row["protocol"] == "strict")
     found.append(
         f"The paper's protocol splits windows at random, {leak}, and files at another rate are taken as they are. "
@@ -120,11 +104,13 @@ def notes(plan: Plan, rows: list[dict[str, Any]]) -> list[str]:
     for arch in dict.fromkeys(run.arch for run in runs):
         if (noise := architecture(arch).recipe.noise_db) is not None:
             found.append(
-                f"{arch} always trains with added noise, down to {noise:g} dB, and the other rows do not. Under the strict protocol it uses its own window length."
+                f"{arch} always trains with added noise, down to {noise:g} dB, and the other rows do not. "
+                "Under the strict protocol it uses its own window length."
             )
     if plan.budget == "quick":
         found.append(
-            f"Cut for the quick budget: {max(row['seeds'] for row in rows)} seed(s) for the paper's {plan.table.repeats}; training ends after "
+            f"Cut for the quick budget: {max(row['seeds'] for row in rows)} seed(s) for the paper's "
+            f"{plan.table.repeats}; training ends after "
             f"about {QUICK_WINDOWS[runs[0].paper]} windows or ten epochs (a fixed schedule is cut to a third); at most "
             f"{QUICK_TEST_WINDOWS} test windows"
             + (f"; images of {QUICK_IMAGE} px unless a row says otherwise." if runs[0].paper == 1 else ".")

@@ -156,15 +156,9 @@ TABLES = {
         "First paper, Table 7: transfer between loads",
         _KAIST,
         (
-            _row(
-                "phdn", 97.90, 96.10, 98.95, 99.48, 94.05, 98.98, suffix=", 30% of the target", fraction=0.3
-            ),
-            _row(
-                "phdn", 94.85, 92.15, 95.95, 97.08, 87.90, 96.12, suffix=", 20% of the target", fraction=0.2
-            ),
-            _row(
-                "phdn", 90.25, 84.72, 91.17, 93.05, 81.86, 92.05, suffix=", 10% of the target", fraction=0.1
-            ),
+            _row("phdn", 97.90, 96.10, 98.95, 99.48, 94.05, 98.98, suffix=", 30% of the target", fraction=0.3),
+            _row("phdn", 94.85, 92.15, 95.95, 97.08, 87.90, 96.12, suffix=", 20% of the target", fraction=0.2),
+            _row("phdn", 90.25, 84.72, 91.17, 93.05, 81.86, 92.05, suffix=", 10% of the target", fraction=0.1),
         ),
         tuple(Line(f"N{s + 1} → N{t + 1}", {"condition": s}, f"to {t} with {{fraction}}") for s, t in _PAIRS),
         shared={"transfers": True},
@@ -202,14 +196,7 @@ TABLES = {
         shared={"paper": 2, "shares": _SECTION_3_2_2},
         repeats=30,
         quick_repeats=3,
-        labels=(
-            "healthy",
-            "inner_race_007",
-            "inner_race_021",
-            "outer_race_007",
-            "outer_race_021",
-            "ball_007",
-        ),
+        labels=("healthy", "inner_race_007", "inner_race_021", "outer_race_007", "outer_race_021", "ball_007"),
         figures=("bars", "radar", "confusion"),
         baseline="ip1dcnn-lite",
         note="The paper does not name its six classes, and its text holds only its own method's figures.",

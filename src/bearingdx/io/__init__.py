@@ -75,9 +75,7 @@ def read(
 
 def _load(path: Path) -> list[Recording]:
     if not path.is_file():
-        raise InputError(
-            "is not a file; name a recording" if path.exists() else "no such file; check the path"
-        )
+        raise InputError("is not a file; name a recording" if path.exists() else "no such file; check the path")
     kind = FORMATS.get(path.suffix.lower(), "text")
     reader = import_module(f".{kind}", __name__)
     try:
@@ -152,9 +150,7 @@ def _complete(
             raise InputError("is read as fractions of full scale; use --unit V, taking full scale as 1 V")
         gain, unit = sensor_gain(sensitivity, unit)
         samples = samples * gain
-    return replace(
-        found, samples=samples, file=file, rate=rate or found.rate, unit=unit, rpm=rpm or found.rpm
-    )
+    return replace(found, samples=samples, file=file, rate=rate or found.rate, unit=unit, rpm=rpm or found.rpm)
 
 
 def _names(channels: list[Recording]) -> str:

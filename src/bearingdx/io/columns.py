@@ -66,9 +66,7 @@ def to_recordings(columns: list[Column], known: Stated) -> list[Recording]:
             unit=signal.unit or known.unit,
             rpm=rpm,
             start=known.start,
-            channel=signal.name
-            if signal.name and names.count(signal.name) == 1
-            else f"{signal.name} {n}".strip(),
+            channel=signal.name if signal.name and names.count(signal.name) == 1 else f"{signal.name} {n}".strip(),
         )
         for n, signal in enumerate(signals, 1)
     ]

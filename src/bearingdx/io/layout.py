@@ -80,13 +80,9 @@ def _separator(body: list[str], lines: list[str]) -> str:
         fitting = [row for row in rows if len(row) > 1 and "number" in map(_kind, row)]
         if 2 * len(fitting) <= len(rows):
             continue
-        if separator == "," and any(
-            re.search(r"\d\s+-?\d+,|^\s*-?\d+,\d+\s+-?\d", line) for line in body[-2:]
-        ):
+        if separator == "," and any(re.search(r"\d\s+-?\d+,|^\s*-?\d+,\d+\s+-?\d", line) for line in body[-2:]):
             continue  # decimal commas between blanks
-        if separator == "," and all(
-            re.fullmatch(r"\s*-?\d+(,\d+([eE][-+]?\d+)?)?\s*", ",".join(r)) for r in fitting
-        ):
+        if separator == "," and all(re.fullmatch(r"\s*-?\d+(,\d+([eE][-+]?\d+)?)?\s*", ",".join(r)) for r in fitting):
             return "," if _commas_part_columns(fitting, lines) else "\t"
         return separator
     return "\t"  # one column
@@ -143,9 +139,7 @@ def _header(rows: list[list[str]], kinds: list[str]) -> tuple[list[str], list[st
 
     def is_units(row: list[str]) -> bool:
         cells = [cell.strip("()[]") for cell in row if cell.strip("()[]-")]
-        return bool(cells) and 2 * sum(bool(known_unit(c)) or c.lower() in SECONDS for c in cells) >= len(
-            cells
-        )
+        return bool(cells) and 2 * sum(bool(known_unit(c)) or c.lower() in SECONDS for c in cells) >= len(cells)
 
     if not rows or not fits(rows[-1]):
         return blank, blank, 0
@@ -159,8 +153,6 @@ def _fields(lines: list[str]) -> dict[str, str]:
     fields = {}
     for line in lines:
         for part in re.split(r"[,;]\s+(?=[^\W\d][\w ]*[:=])", line.replace('"', "")):
-            if match := re.fullmatch(
-                r"[#%\s]*([^\W\d][^:=,;\t]*?)(?:\s*[:=,;\t]+\s*|\s+(?=\d))(.+?)[,;\s]*", part
-            ):
+            if match := re.fullmatch(r"[#%\s]*([^\W\d][^:=,;\t]*?)(?:\s*[:=,;\t]+\s*|\s+(?=\d))(.+?)[,;\s]*", part):
                 fields[match[1]] = match[2]
     return fields

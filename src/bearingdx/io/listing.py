@@ -11,6 +11,7 @@ from ..errors import InputError, first_line
 from .stated import field_key, parse_number
 
 _ALIASES = {"filename": "file", "path": "file", "samplerate": "rate", "ratehz": "rate", "speedrpm": "rpm"}
+_SUFFIXES = {"rate": {"hz": 1.0, "khz": 1e3, "k": 1e3}, "rpm": {"rpm": 1.0, "hz": 60.0}}
 _MAX_BYTES = 64 << 20
 # Cells that differ only in letter case or spacing mean the same, and take their first spelling.
 _NAMES = ("label", "specimen", "condition", "machine", "point")
@@ -29,7 +30,7 @@ class Row:
             return None
         try:
             value, suffix = parse_number(self.cells[column])
-            scale = {"rate": {"hz": 1, "khz": 1e3, "k": 1e3}, "rpm": {"rpm": 1, "hz": 60}}.get(column, {})
+            scale = _SUFFIXES.get(column, {})
             if value <= 0 or (suffix and suffix not in scale):
                 raise InputError(f"{self.cells[column]!r} is not a number above zero; correct it")
         except InputError as error:

@@ -46,13 +46,8 @@ def text_frames(pipe: io.BufferedIOBase) -> tuple[list[str], Iterator[np.ndarray
 
     numeric = [column for column, kind in enumerate(layout.kinds) if kind == "number"]
     start = parse(head[layout.first_row : _HEAD_LINES], numeric)
-    found = {
-        c: titled(layout.titles[c], values, layout.units[c])
-        for c, values in zip(numeric, start.T, strict=True)
-    }
-    signals = [
-        c for c, column in found.items() if is_signal(column) and quantity(column.unit) != "other"
-    ] or numeric
+    found = {c: titled(layout.titles[c], values, layout.units[c]) for c, values in zip(numeric, start.T, strict=True)}
+    signals = [c for c, column in found.items() if is_signal(column) and quantity(column.unit) != "other"] or numeric
     frames = (parse(lines, signals) for lines in chain([head[layout.first_row :]], batches))
     return [found[c].name or str(number) for number, c in enumerate(signals, 1)], frames
 

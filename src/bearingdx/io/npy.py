@@ -23,6 +23,4 @@ def load(path: Path) -> list[Recording]:
         if "allow_pickle" not in str(error):
             raise
         raise InputError("holds Python objects, which are never loaded; save plain arrays") from error
-    return from_variables(
-        {name: array[name] for name in array.dtype.names} if array.dtype.names else {"": array}
-    )
+    return from_variables({name: array[name] for name in array.dtype.names} if array.dtype.names else {"": array})

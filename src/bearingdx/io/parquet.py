@@ -15,9 +15,7 @@ from .stated import stated
 def load(path: Path) -> list[Recording]:
     table = pl.scan_parquet(path, glob=False)
     try:
-        names = [
-            name for name, kind in table.collect_schema().items() if kind.is_numeric() or kind.is_temporal()
-        ]
+        names = [name for name, kind in table.collect_schema().items() if kind.is_numeric() or kind.is_temporal()]
         check_channels(len(names))
         check_unpacked(table.select(pl.len()).collect().item() * len(names) * 8, path)
         known = stated(pl.read_parquet_metadata(path))

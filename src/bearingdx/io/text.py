@@ -110,16 +110,12 @@ class _Table:
             raise InputError(f"has an unclosed quotation mark after line {numbers[0]}; remove it")
         frame = frame.select(pl.all().str.strip_chars(' \t\r"\xa0'))
         if (long := frame["spare"].fill_null("") != "").any() and self.layout.kinds[-1] != "text":
-            raise InputError(
-                f"line {numbers[long.arg_max() or 0]} has more cells than the others; correct it"
-            )
+            raise InputError(f"line {numbers[long.arg_max() or 0]} has more cells than the others; correct it")
         self._append(frame.with_columns(self._to_numbers(frame[name], numbers) for name in self.numeric))
 
     def _data_rows(self, lines: list[bytes], separator: bytes) -> list[int]:
         """The lines that hold a sample. In a lone column a blank line is an empty cell, and stays."""
-        filled = [
-            n for n, line in enumerate(lines) if line.strip(separator + b' \t\r"\x1a') and line[:1] != b"#"
-        ]
+        filled = [n for n, line in enumerate(lines) if line.strip(separator + b' \t\r"\x1a') and line[:1] != b"#"]
         double_spaced = len(filled) > 1 and bool((np.diff(filled) == 2).all())
         if len(self.numeric) > 1 or "moment" in self.layout.kinds or double_spaced or not filled:
             return filled
@@ -135,8 +131,7 @@ class _Table:
         if bad.any():
             row = bad.arg_max() or 0
             raise InputError(
-                f"line {line_numbers[row]} has {cells[row][:40]!r} where a plain number belongs; "
-                "correct or remove it"
+                f"line {line_numbers[row]} has {cells[row][:40]!r} where a plain number belongs; correct or remove it"
             )
         return values
 

@@ -49,9 +49,7 @@ def sampling_rate(times: np.ndarray, name: str, seconds: float = 1.0) -> float:
     extremes = np.array([(steps.min(), steps.max()) for steps in blocks])
     shortest, longest = float(extremes[:, 0].min()), float(extremes[:, 1].max())
     if math.isnan(shortest):
-        raise InputError(
-            f"time column {name!r} is empty at sample {np.isnan(times).argmax() + 1}; fill it in"
-        )
+        raise InputError(f"time column {name!r} is empty at sample {np.isnan(times).argmax() + 1}; fill it in")
     if shortest < 0 or span <= 0:
         at = int(np.diff(times).argmin()) + 2
         raise InputError(f"time column {name!r} does not rise at sample {at}; keep one run, in time order")

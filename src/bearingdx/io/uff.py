@@ -47,9 +47,7 @@ def _name(function: dict[str, Any]) -> str:
 def _recording(function: dict[str, Any], name: str) -> Recording:
     samples = function["data"]
     if len(samples) != function["num_pts"]:
-        raise InputError(
-            f"declares {function['num_pts']:,} samples but holds {len(samples):,}; export it again"
-        )
+        raise InputError(f"declares {function['num_pts']:,} samples but holds {len(samples):,}; export it again")
     even = function["abscissa_spacing"]
     rate = rate_from_step(function["abscissa_inc"]) if even else sampling_rate(function["x"], "abscissa")
     start = None

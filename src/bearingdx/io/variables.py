@@ -67,9 +67,7 @@ def _leaves(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
             yield from _leaves(inner, (*place, str(number)))
     elif isinstance(value, np.ndarray | np.generic) and value.size == 1:
         yield from _leaves(value.item(), place)
-    elif isinstance(value, str | int | float) or (
-        isinstance(value, np.ndarray) and value.dtype.kind in "fiu"
-    ):
+    elif isinstance(value, str | int | float) or (isinstance(value, np.ndarray) and value.dtype.kind in "fiu"):
         yield place, value
 
 

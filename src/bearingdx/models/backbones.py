@@ -22,17 +22,13 @@ def imagenet_weights(backbone: str, local: Path | None) -> Path:
     """The user's file, or timm's weights from the Hugging Face cache or hub."""
     if local is not None:
         if local.suffix != ".safetensors" or not local.is_file():
-            raise InputError(
-                f"{local}: is not a .safetensors file; give --weights timm's file for {backbone}"
-            )
+            raise InputError(f"{local}: is not a .safetensors file; give --weights timm's file for {backbone}")
         return local
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     cached = try_to_load_from_cache(f"timm/{backbone}", "model.safetensors")
     try:
-        return Path(
-            cached if isinstance(cached, str) else hf_hub_download(f"timm/{backbone}", "model.safetensors")
-        )
+        return Path(cached if isinstance(cached, str) else hf_hub_download(f"timm/{backbone}", "model.safetensors"))
     except Exception as error:  # the hub client has no common root for its network errors
         raise WeightsUnavailableError(
             f"the ImageNet weights {backbone} cannot be had ({type(error).__name__}); save model.safetensors "
@@ -59,6 +55,9 @@ def _cut(name: str, net: Any) -> tuple[list[nn.Module], list[nn.Module]]:
 
 
 class Backbone(nn.Module):
+    gain: Tensor
+    offset: Tensor
+
     def __init__(self, shape: Shape) -> None:
         import timm  # slow to import, and only the image networks need it
 
@@ -76,7 +75,7 @@ class Backbone(nn.Module):
         self.lower.requires_grad_(not self.is_frozen)
         self.register_buffer("gain", 1 / (255 * torch.tensor(_STD)), persistent=False)
         self.register_buffer("offset", -torch.tensor(_MEAN) / torch.tensor(_STD), persistent=False)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def train(self, mode: bool = True) -> "Backbone":
         super().train(mode)
@@ -91,7 +90,7 @@ class Backbone(nn.Module):
         return self.upper(image.permute(0, 3, 1, 2) if self.is_frozen else self._lower(image))
 
     def _lower(self, image: Tensor) -> Tensor:
-        return self.lower((image.float() * self.get_buffer("gain") + self.offset).permute(0, 3, 1, 2))
+        return self.lower((image.float() * self.gain + self.offset).permute(0, 3, 1, 2))
 
 
 def _load(net: nn.Module, path: Path, name: str) -> None:
@@ -99,13 +98,7 @@ def _load(net: nn.Module, path: Path, name: str) -> None:
 
     try:
         with safe_open(path, "pt") as file:
-            wanted = [
-                key
-                for key in net.state_dict()
-                if not key.startswith("pre_logits") and "num_batches" not in key
-            ]
+            wanted = [key for key in net.state_dict() if not key.startswith("pre_logits") and "num_batches" not in key]
             net.load_state_dict({key: file.get_tensor(key) for key in wanted}, strict=False)
     except (SafetensorError, RuntimeError, OSError) as error:
-        raise InputError(
-            f"{path}: holds no weights for {name} ({first_line(error)}); download them again"
-        ) from error
+        raise InputError(f"{path}: holds no weights for {name} ({first_line(error)}); download them again") from error

@@ -47,9 +47,7 @@ class Bayesformer(Network):
         self.embed = conv_block(1, _WIDTH, 32, _PATCH // 4, pool=4)
         self.position = nn.Parameter(0.02 * torch.randn(tokens, _WIDTH))
         self.blocks = nn.ModuleList(BayesianBlock() for _ in range(_BLOCKS))
-        self.head = nn.Sequential(
-            nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, 64), nn.ReLU(), nn.Linear(64, shape.classes)
-        )
+        self.head = nn.Sequential(nn.LayerNorm(_WIDTH), nn.Linear(_WIDTH, 64), nn.ReLU(), nn.Linear(64, shape.classes))
         # The ensemble is drawn once and saved, so that a window always gets the same answer.
         self.register_buffer("draws", torch.randn(_DRAWS, _BLOCKS, _HEADS, tokens, tokens))
 

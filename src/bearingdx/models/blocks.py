@@ -69,12 +69,7 @@ def frames(wave: Tensor, length: int) -> Tensor:
 
 def fourier_basis(length: int, bins: slice) -> Tensor:
     """Hann-windowed cosines, then sines: frames times this matrix are their spectra, in ONNX too."""
-    angles = (
-        2
-        * torch.pi
-        * torch.outer(torch.arange(length).double(), torch.arange(length)[bins].double())
-        / length
-    )
+    angles = 2 * torch.pi * torch.outer(torch.arange(length).double(), torch.arange(length)[bins].double()) / length
     return torch.cat([angles.cos(), angles.sin()], dim=1).float() * torch.hann_window(length)[:, None]
 
 

@@ -58,9 +58,7 @@ class Compact(Network):
         self.bank = nn.Linear(_TAPS, 2 * _FILTERS, bias=False)
         time = torch.arange(_TAPS) - (_TAPS - 1) / 2
         angles = 2 * torch.pi * torch.outer(torch.linspace(0.01, 0.37, _FILTERS), time)
-        self.bank.weight.data = (
-            torch.cat([angles.cos(), angles.sin()]) * torch.exp(-0.5 * (time / 8) ** 2) / 4
-        )
+        self.bank.weight.data = torch.cat([angles.cos(), angles.sin()]) * torch.exp(-0.5 * (time / 8) ** 2) / 4
         self.waveform = nn.Sequential(
             nn.BatchNorm2d(_FILTERS),
             *_stack((_FILTERS, 32, 5, 2), (32, 48, 5, 2), (48, 64, 5, 2), (64, 64, 5, 1)),
@@ -74,11 +72,9 @@ class Compact(Network):
             *head(32 * self.size // 128),
         )
         # Linear on purpose: anything richer learns the training bearings by heart.
-        self.physical = nn.Sequential(
-            nn.Dropout(_DROPOUT), nn.Linear(EVIDENCE_SIZE, shape.classes, bias=False)
-        )
+        self.physical = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(EVIDENCE_SIZE, shape.classes, bias=False))
         nn.init.zeros_(self.physical.get_parameter("1.weight"))
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def votes(self, wave: Tensor) -> list[Tensor]:
         """Logits from the spectrum, the waveform and the envelope spectra of four bands."""
@@ -94,7 +90,7 @@ class Compact(Network):
         ]
 
     def forward(self, wave: Tensor, evidence: Tensor | None = None, trust: Tensor | None = None) -> Tensor:
-        """`trust` is 1 on a known bearing, whose spectrum then decides, and 0 on a new one, where the evidence does."""
+        """`trust` is 1 on a known bearing, where the signal decides, and 0 on a new one, where the evidence does."""
         logits = torch.stack(self.votes(wave)).sum(dim=0)
         if evidence is None or trust is None:
             return logits
@@ -103,9 +99,7 @@ class Compact(Network):
 
     def loss(self, views: Views, labels: Tensor) -> Tensor:
         """Each view must be right by itself, or the easiest would do all the work."""
-        total = torch.stack(
-            [self.cross_entropy(vote, labels, _SMOOTHING) for vote in self.votes(views["wave"])]
-        ).sum()
+        total = torch.stack([self.cross_entropy(vote, labels, _SMOOTHING) for vote in self.votes(views["wave"])]).sum()
         if "evidence" in views:
             total = total + self.cross_entropy(self.physical(views["evidence"]), labels, _SMOOTHING)
         return total
@@ -114,28 +108,18 @@ class Compact(Network):
         """Another transfer path, speed and noise level. Gain goes with the z-score, and shift with the stride."""
         length, device = wave.shape[1], wave.device
         altered = []
-        for number, spectra in enumerate(
-            torch.fft.rfft(wave - wave.mean(dim=1, keepdim=True)).chunk(_GROUPS)
-        ):
+        for number, spectra in enumerate(torch.fft.rfft(wave - wave.mean(dim=1, keepdim=True)).chunk(_GROUPS)):
             clean, count = number % 2 == 0, len(spectra)
             knots = torch.randn(count, 1, _PATH_KNOTS, device=device) * torch.rand(count, 1, 1, device=device)
             path_db = (
-                F.interpolate(knots, spectra.shape[1], mode="linear")[:, 0]
-                * _PATH_DB
-                * (1 if clean else _MILD_PATH)
+                F.interpolate(knots, spectra.shape[1], mode="linear")[:, 0] * _PATH_DB * (1 if clean else _MILD_PATH)
             )
-            stretch = (
-                _SPEED
-                * (2 * float(torch.rand(())) - 1)
-                * (clean or float(torch.rand(())) < _MILD_SPEED_SHARE)
-            )
+            stretch = _SPEED * (2 * float(torch.rand(())) - 1) * (clean or float(torch.rand(())) < _MILD_SPEED_SHARE)
             x = torch.fft.irfft(spectra * 10 ** (path_db / 20), 2 * round(length * (1 + stretch) / 2))
             x = torch.cat([x, x[:, : length // 8]], dim=1)[:, :length]
             chance = torch.rand(count, 1, device=device)
             snr_db = (
-                _CLEAN_SNR_DB + 40 * chance
-                if clean
-                else _LOWEST_SNR_DB + (_CLEAN_SNR_DB - _LOWEST_SNR_DB) * chance**2
+                _CLEAN_SNR_DB + 40 * chance if clean else _LOWEST_SNR_DB + (_CLEAN_SNR_DB - _LOWEST_SNR_DB) * chance**2
             )
             altered.append(x + torch.randn_like(x) * x.std(dim=1, keepdim=True) * 10 ** (-snr_db / 20))
         return torch.cat(altered)

@@ -81,14 +81,10 @@ class CWMSGAN(Network):
         fake = self.generator(labels)
         real, made = self.discriminator(torch.cat([wave, fake.detach()])).chunk(2)
         judging = F.softplus(-real[:, -1]).mean() + F.softplus(made[:, -1]).mean()
-        classifying = self.cross_entropy(real[:, :-1], labels) + 0.1 * self.cross_entropy(
-            made[:, :-1], labels
-        )
+        classifying = self.cross_entropy(real[:, :-1], labels) + 0.1 * self.cross_entropy(made[:, :-1], labels)
         fixed = {name: weight.detach() for name, weight in self.discriminator.named_parameters()}
         judged = functional_call(self.discriminator, fixed, (fake,))
-        return judging + classifying, F.softplus(-judged[:, -1]).mean() + self.cross_entropy(
-            judged[:, :-1], labels
-        )
+        return judging + classifying, F.softplus(-judged[:, -1]).mean() + self.cross_entropy(judged[:, :-1], labels)
 
     def loss(self, views: Views, labels: Tensor) -> Tensor:
         discriminator, generator = self.losses(views["wave"], labels)

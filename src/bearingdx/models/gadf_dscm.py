@@ -54,12 +54,9 @@ class GADFDSCM(Network):
         self.step = shape.window // SIZE
         self.stretches = slice(None, self.step // _MOST_FIELDS * _MOST_FIELDS, self.step // _MOST_FIELDS)
         self.layers = nn.Sequential(
-            SelfCalibrated(1 + _MOST_FIELDS),
-            SelfCalibrated(_FILTERS),
-            GlobalMean(),
-            nn.Linear(_FILTERS, shape.classes),
+            SelfCalibrated(1 + _MOST_FIELDS), SelfCalibrated(_FILTERS), GlobalMean(), nn.Linear(_FILTERS, shape.classes)
         )
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, wave: Tensor) -> Tensor:
         envelope = frames(wave, self.step)[:, :SIZE].abs().mean(dim=2).unsqueeze(1)

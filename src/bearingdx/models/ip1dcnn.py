@@ -13,11 +13,7 @@ _LARGE, _SMALL = (64, 4, 2), (7, 2, 4)
 
 
 def _convolutions(kernel: int, stride: int, pool: int) -> list[nn.Module]:
-    return [
-        conv_block(1, 16, kernel, stride, pool),
-        conv_block(16, 32, 3, pool=2),
-        conv_block(32, _WIDTH, 3, pool=2),
-    ]
+    return [conv_block(1, 16, kernel, stride, pool), conv_block(16, 32, 3, pool=2), conv_block(32, _WIDTH, 3, pool=2)]
 
 
 def _gru() -> OverTime:
@@ -68,11 +64,7 @@ class Lite(Network):
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
         self.primary = nn.Sequential(
-            conv_block(1, 32, 64, 4, pool=2),
-            conv_block(32, _WIDTH, 3, pool=4),
-            _gru(),
-            CBAM(_WIDTH),
-            GlobalMax(),
+            conv_block(1, 32, 64, 4, pool=2), conv_block(32, _WIDTH, 3, pool=4), _gru(), CBAM(_WIDTH), GlobalMax()
         )
         self.auxiliary = nn.Sequential(conv_block(1, 16, 7, 2), GlobalMax(), nn.Linear(16, 32), nn.ReLU())
         self.head = nn.Sequential(

@@ -31,11 +31,9 @@ class ResNet1D(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         widths = [64, 64, 64, 128, 128, 256, 256, 512, 512]
-        self.stem = nn.Sequential(
-            row_conv(1, 64, 7, 2), nn.ReLU(inplace=True), nn.MaxPool2d((1, 3), (1, 2), (0, 1))
-        )
+        self.stem = nn.Sequential(row_conv(1, 64, 7, 2), nn.ReLU(inplace=True), nn.MaxPool2d((1, 3), (1, 2), (0, 1)))
         self.stages = nn.Sequential(*map(Residual, widths, widths[1:]), GlobalMean())
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def forward(self, wave: Tensor) -> Tensor:
         return self.stages(self.stem(wave.unsqueeze(2)))

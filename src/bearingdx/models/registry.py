@@ -58,13 +58,9 @@ class Architecture:
         home = sys.modules[network.__module__]
         modules = {home} | {inspect.getmodule(value) for value in vars(home).values()}
         folder = Path(str(home.__file__)).parent
-        files = sorted(
-            Path(f) for m in modules if (f := getattr(m, "__file__", None)) and Path(f).parent == folder
-        )
+        files = sorted(Path(f) for m in modules if (f := getattr(m, "__file__", None)) and Path(f).parent == folder)
         entry = repr(replace(self, network=network.__name__, summary="")).encode()
-        return hashlib.sha256(
-            entry + b"".join(f.read_bytes() for f in files if f != Path(__file__))
-        ).hexdigest()
+        return hashlib.sha256(entry + b"".join(f.read_bytes() for f in files if f != Path(__file__))).hexdigest()
 
 
 _PHDN = Recipe(50, 32, 1e-4, 5e-5, warmup=0, stride=1, reduced_precision=True)
@@ -109,9 +105,7 @@ _BUILT_IN = [
     _second_paper(
         "gadf-dscm", "gadf_dscm:GADFDSCM", "Self-calibrated convolutions on Gramian angular difference fields"
     ),
-    _second_paper(
-        "cwms-gan", "cwms_gan:CWMSGAN", "A classifying discriminator trained against a wavelet generator"
-    ),
+    _second_paper("cwms-gan", "cwms_gan:CWMSGAN", "A classifying discriminator trained against a wavelet generator"),
     _second_paper("qnn-bilstm", "qnn_bilstm:QNNBiLSTM", "Quadratic neurons, then a bidirectional LSTM"),
 ]
 _REGISTRY = {architecture.name: architecture for architecture in _BUILT_IN}
@@ -151,6 +145,4 @@ def _load_plugin(path: Path) -> None:
     try:
         spec.loader.exec_module(module)
     except Exception as error:
-        raise UsageError(
-            f"{path}: this plugin failed ({first_line(error)}); run it with python to see why"
-        ) from error
+        raise UsageError(f"{path}: this plugin failed ({first_line(error)}); run it with python to see why") from error

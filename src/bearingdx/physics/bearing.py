@@ -41,14 +41,10 @@ class Bearing:
     def from_geometry(cls, balls: float, ball: float, pitch: float, angle: float = 0) -> "Bearing":
         """From the number of elements, their diameter, the pitch diameter and the contact angle in degrees."""
         if not (3 <= balls < 200 and balls == int(balls) and 0 < ball < pitch and 0 <= angle <= 90):
-            raise UsageError(
-                "geometry needs 3 or more balls, a ball smaller than the pitch, and 0 to 90 degrees"
-            )
+            raise UsageError("geometry needs 3 or more balls, a ball smaller than the pitch, and 0 to 90 degrees")
         ratio = ball / pitch * math.cos(math.radians(angle))
         spin = pitch * (1 - ratio**2) / (2 * ball)
-        return cls(
-            balls * (1 - ratio) / 2, balls * (1 + ratio) / 2, spin, (1 - ratio) / 2, "the given geometry"
-        )
+        return cls(balls * (1 - ratio) / 2, balls * (1 + ratio) / 2, spin, (1 - ratio) / 2, "the given geometry")
 
     @classmethod
     def from_name(cls, name: str) -> "Bearing":
@@ -65,16 +61,14 @@ class Bearing:
                 f"bearing {name!r} is not in the catalogue (bearingdx list bearings); "
                 "give --geometry or --orders from its data sheet"
             )
-        middle = sorted(sized, key=lambda bearing: bearing.bpfo)[(len(sized) - 1) // 2]
-        if any(abs(other.order(f) / middle.order(f) - 1) > 1.1 * SLIP for other in sized for f in FAULTS):
+        first = sized[0]
+        if any(abs(other.order(f) / first.order(f) - 1) > 1.1 * SLIP for other in sized for f in FAULTS):
             names = ", ".join(bearing.name for bearing in sized)
             raise UsageError(f"bearings of size {name} differ by more than slip; name one of {names}")
-        return middle
+        return first
 
     @classmethod
-    def parse(
-        cls, name: str | None = None, geometry: str | None = None, orders: str | None = None
-    ) -> "Bearing | None":
+    def parse(cls, name: str | None = None, geometry: str | None = None, orders: str | None = None) -> "Bearing | None":
         """From whichever one of a name, 'balls=9,ball=7.94,pitch=39.04' or 'bpfo=...' is given."""
         if sum(bool(text) for text in (name, geometry, orders)) > 1:
             raise UsageError("give only one of bearing, geometry and orders")
@@ -95,9 +89,7 @@ class Bearing:
 
     def order(self, fault: str) -> float:
         """The order at which a fault strikes."""
-        return {"inner_race": self.bpfi, "outer_race": self.bpfo, "ball": 2 * self.bsf, "cage": self.ftf}[
-            fault
-        ]
+        return {"inner_race": self.bpfi, "outer_race": self.bpfo, "ball": 2 * self.bsf, "cage": self.ftf}[fault]
 
 
 def as_bearing(bearing: "Bearing | str | int | None") -> Bearing | None:
@@ -107,9 +99,7 @@ def as_bearing(bearing: "Bearing | str | int | None") -> Bearing | None:
 def catalogue() -> list[tuple[str, Bearing]]:
     """Each entry with its size: those in the CSV file that BEARINGDX_BEARINGS names, then ours."""
     entries = []
-    for path in filter(
-        None, [os.environ.get("BEARINGDX_BEARINGS"), Path(__file__).with_name("catalogue.csv")]
-    ):
+    for path in filter(None, [os.environ.get("BEARINGDX_BEARINGS"), Path(__file__).with_name("catalogue.csv")]):
         try:
             with Path(path).open(encoding="utf-8-sig", newline="") as file:
                 for row in csv.DictReader(file, skipinitialspace=True):
@@ -133,7 +123,5 @@ def _pairs(text: str, needed: tuple[str, ...], optional: tuple[str, ...] = ()) -
     pairs = [re.fullmatch(r"\s*(\w+)\s*=\s*(\d*\.?\d+)\s*", part) for part in re.split("[,;]", text)]
     values = {pair[1].lower(): float(pair[2]) for pair in pairs if pair}
     if len(values) != len(pairs) or not set(needed) <= set(values) <= {*needed, *optional}:
-        raise UsageError(
-            f"cannot read {text!r}; write {','.join(f'{name}=NUMBER' for name in needed + optional)}"
-        )
+        raise UsageError(f"cannot read {text!r}; write {','.join(f'{name}=NUMBER' for name in needed + optional)}")
     return values

@@ -48,8 +48,7 @@ def describe(evidence: Evidence, bearing: Bearing) -> np.ndarray:
                 comb.score - max(score for other, score in scores.items() if other != fault),
                 *np.sqrt(comb.strengths),
                 *np.sqrt(comb.depths),
-                *np.array([comb.shaft_sidebands, comb.cage_sidebands, comb.halves, comb.thirds])
-                / (comb.score + 1),
+                *np.array([comb.shaft_sidebands, comb.cage_sidebands, comb.halves, comb.thirds]) / (comb.score + 1),
                 comb.dominance,
                 np.linalg.norm(comb.depths) / (np.linalg.norm(evidence.magnitudes[comb.row]) + 1e-6),
                 np.log(abs(comb.order / nearest - 1) + 0.002),

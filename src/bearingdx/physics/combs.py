@@ -90,12 +90,7 @@ class Reader:
             return (values * near).max(axis=1, initial=0)
 
         def sidebands(spacing: float) -> float:
-            around = place * HARMONICS[:3, None] + candidates(spacing, 0.015, 2)[:, None, None] * [
-                -2,
-                -1,
-                1,
-                2,
-            ]
+            around = place * HARMONICS[:3, None] + candidates(spacing, 0.015, 2)[:, None, None] * [-2, -1, 1, 2]
             return float((weights.at(around) * [0.5, 1, 1, 0.5]).sum(axis=(1, 2)).max() / 9)
 
         depths = highest(own.depth, HARMONICS)

@@ -53,9 +53,7 @@ def gather(samples: np.ndarray, rate: float, rpm: float, bearing: Bearing | None
     """Read one stretch of signal. Without a bearing there are no fault combs, only the rest."""
     stated_hz, fastest = rpm / 60, fastest_order(bearing)
     top = max(4.3 * fastest + 1, 13.5) * stated_hz
-    envelopes, drift = steadied(
-        envelope_spectra(samples, rate, top=top, narrowest=3 * fastest * stated_hz), stated_hz
-    )
+    envelopes, drift = steadied(envelope_spectra(samples, rate, top=top, narrowest=3 * fastest * stated_hz), stated_hz)
     stated = stated_hz / envelopes.resolution
     floor_bins = max(41, int(stated))
     magnitudes = hann_magnitudes(envelopes.spectra)

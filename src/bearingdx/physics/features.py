@@ -24,9 +24,7 @@ def window_evidence(recording: Recording, bearing: Bearing | None, centres: np.n
     ):
         return np.zeros((len(centres), EVIDENCE_SIZE), np.float32)
     length = min(len(recording), round(rate * max(_SECONDS, _REVOLUTIONS * 60 / rpm)))
-    starts = np.linspace(
-        0, len(recording) - length, 1 + round(2 * (len(recording) - length) / length)
-    ).astype(int)
+    starts = np.linspace(0, len(recording) - length, 1 + round(2 * (len(recording) - length) / length)).astype(int)
     nearest = np.searchsorted((starts[1:] + starts[:-1] + length) / 2, centres)
     vectors = np.zeros((len(starts), EVIDENCE_SIZE), np.float32)
     for index in np.unique(nearest):
@@ -51,10 +49,5 @@ def _vector(samples: np.ndarray, rate: float, rpm: float, bearing: Bearing) -> n
     ]
     kurtosis = np.arcsinh([*evidence.kurtosis[:2], evidence.kurtosis.max()]) / 2
     return np.r_[
-        1,
-        expit(logits),
-        np.ravel(readings),
-        kurtosis,
-        evidence.shaft_modulation / 5,
-        evidence.strangest[1] / 5,
+        1, expit(logits), np.ravel(readings), kurtosis, evidence.shaft_modulation / 5, evidence.strangest[1] / 5
     ]

@@ -57,9 +57,7 @@ def iso_zone(levels: Levels, group: int | None, support: str | None) -> str | No
     return "ABCD"[int(np.searchsorted(ZONE_BORDERS[group, support], levels.velocity_rms_mm_s))]
 
 
-def power_spectrum(
-    recording: Recording, frame_seconds: float = _FRAME_SECONDS
-) -> tuple[np.ndarray, np.ndarray]:
+def power_spectrum(recording: Recording, frame_seconds: float = _FRAME_SECONDS) -> tuple[np.ndarray, np.ndarray]:
     """Frequencies, and the mean square in each bin, averaged over half-overlapping Hann frames."""
     rate = recording.require_rate()
     length = fft.prev_fast_len(max(1, min(len(recording), round(frame_seconds * rate))), real=True)
@@ -77,16 +75,12 @@ def measure(recording: Recording, rpm: float | None) -> Levels:
     peak = max(float(samples.max()) - mean, mean - float(samples.min()))
     if rms == 0:
         return Levels(0.0, 0.0, 0.0, 0.0)
-    fourth = sum(
-        np.square(np.square((block - mean) / rms)).sum(dtype=np.float64) for block in recording.blocks()
-    )
+    fourth = sum(np.square(np.square((block - mean) / rms)).sum(dtype=np.float64) for block in recording.blocks())
     hz, power = power_spectrum(recording)
     velocity, covered = None, False
     if (integrations := _INTEGRATIONS.get(str(quantity(recording.unit)))) is not None:
         power = (
-            power
-            * (1e3 * to_si(str(recording.unit))) ** 2
-            / (2 * np.pi * np.maximum(hz, 1e-3)) ** (2 * integrations)
+            power * (1e3 * to_si(str(recording.unit))) ** 2 / (2 * np.pi * np.maximum(hz, 1e-3)) ** (2 * integrations)
         )
         low = 2.0 if rpm and rpm < 600 else 10.0
         velocity = float(np.sqrt(power[(hz >= low) & (hz <= _TOP_HZ)].sum()))
@@ -95,8 +89,6 @@ def measure(recording: Recording, rpm: float | None) -> Levels:
     def at(order: int) -> float | None:
         if not rpm or recording.seconds * rpm / 60 < 5:
             return None
-        return float(
-            np.sqrt(power[np.abs(hz - order * rpm / 60) <= max(2 * hz[1], 0.02 * order * rpm / 60)].sum())
-        )
+        return float(np.sqrt(power[np.abs(hz - order * rpm / 60) <= max(2 * hz[1], 0.02 * order * rpm / 60)].sum()))
 
     return Levels(rms, peak, peak / rms, float(fourth / len(samples)), velocity, covered, at(1), at(2))

@@ -35,9 +35,7 @@ class Lines:
         below, at, above = left[row, column], centre[row, column], right[row, column]
         offset = 2 * (above - below) / (below + 2 * at + above)  # exact for a Hann window
         strength = level[row, column] - _NOISE
-        return cls(
-            row, column + 1 + offset, strength, 2 * at * np.sqrt(-np.expm1(-strength)), *magnitudes.shape
-        )
+        return cls(row, column + 1 + offset, strength, 2 * at * np.sqrt(-np.expm1(-strength)), *magnitudes.shape)
 
     def on_comb(self, spacing: float, share: float, bins: float = 0.5) -> np.ndarray:
         """Which lines lie on a multiple of `spacing`, within `bins` plus a `share` of their position."""
@@ -52,12 +50,7 @@ class Lines:
 
     def only(self, chosen: np.ndarray) -> "Lines":
         return Lines(
-            self.row[chosen],
-            self.position[chosen],
-            self.strength[chosen],
-            self.depth[chosen],
-            self.rows,
-            self.bins,
+            self.row[chosen], self.position[chosen], self.strength[chosen], self.depth[chosen], self.rows, self.bins
         )
 
     @property

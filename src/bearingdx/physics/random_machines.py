@@ -70,9 +70,7 @@ class _Random(Machine):
         for order in (1.0, bearing.bpfo, bearing.bpfi, bearing.ftf):
             if self.chance(0.4):
                 x *= self.swell(
-                    order * self.rng.normal(1, 0.004) * self.angle,
-                    self.between(0.02, 0.15),
-                    self.between(1, 3),
+                    order * self.rng.normal(1, 0.004) * self.angle, self.between(0.02, 0.15), self.between(1, 3)
                 )
         x = unit_rms(x + self.noise() * self.between(0.03, 1))
         if self.chance(0.35):  # rolling noise in a band of its own rises and falls with the load
@@ -80,25 +78,19 @@ class _Random(Machine):
             for order in (1.0, bearing.bpfo, bearing.bpfi, bearing.ftf, 2 * bearing.ftf):
                 if self.chance(0.45):
                     rolling *= self.swell(
-                        order * self.rng.normal(1, 0.004) * self.angle,
-                        self.between(0.06, 0.3),
-                        self.between(1, 5),
+                        order * self.rng.normal(1, 0.004) * self.angle, self.between(0.06, 0.3), self.between(1, 5)
                     )
             x += rolling * self.between(0.3, 3)
         if self.chance(0.35):  # running marks on both races tick faintly, and about equally
             path, level = self.resonances(), self.between(0.08, 0.5)
             for kind in ("inner_race", "outer_race"):
-                marks = self.fault(
-                    kind, bearing, slip=self.rng.normal(0, 0.004), wander=self.between(0.0005, 0.004)
-                )
+                marks = self.fault(kind, bearing, slip=self.rng.normal(0, 0.004), wander=self.between(0.0005, 0.004))
                 x += self.ring(self.impulses(*marks), path) * level * self.between(0.6, 1.5)
         for order in (bearing.bpfo, bearing.bpfi):
             if self.chance(0.3):  # waviness of the races
                 first = self.rng.integers(1, max(2, int(0.4 * self.rate / self.speed_hz / order)))
                 orders = (first + np.arange(5)) * order * self.rng.normal(1, 0.004)
-                orders = np.append(
-                    orders, orders[self.rng.integers(5, size=3)] + self.rng.choice([-2, -1, 1, 2], 3)
-                )
+                orders = np.append(orders, orders[self.rng.integers(5, size=3)] + self.rng.choice([-2, -1, 1, 2], 3))
                 x += self.tones(orders, self.amplitudes(8)) * self.between(0.05, 0.6)
         return x
 
@@ -106,14 +98,12 @@ class _Random(Machine):
         x = np.zeros(len(self.time), np.float32)
         if self.chance(0.85):
             orders = np.arange(1.0, self.rng.integers(3, 14))
-            x += self.tones(
-                orders, self.amplitudes(len(orders)) / orders ** self.rng.random()
-            ) * self.between(0.03, 5)
+            x += self.tones(orders, self.amplitudes(len(orders)) / orders ** self.rng.random()) * self.between(0.03, 5)
         if self.chance(0.35):  # gear mesh with its sidebands
             orders = self.rng.integers(12, 90) * np.arange(1, 3)[:, None] + np.arange(-3.0, 4)
-            x += self.tones(
-                orders.ravel(), self.amplitudes(14) * np.tile([1, 1, 2, 8, 2, 1, 1], 2)
-            ) * self.between(0.2, 5)
+            x += self.tones(orders.ravel(), self.amplitudes(14) * np.tile([1, 1, 2, 8, 2, 1, 1], 2)) * self.between(
+                0.2, 5
+            )
         if self.chance(0.4):  # other machines
             orders = np.array(
                 [self.between(0.5, 0.45 * self.rate / self.speed_hz) for _ in range(self.rng.integers(1, 8))]
@@ -121,22 +111,14 @@ class _Random(Machine):
             x += self.tones(orders, self.amplitudes(len(orders))) * self.between(0.1, 30)
         if self.chance(0.3):
             mains = self.rng.choice([100, 120]) * self.rng.normal(1, 0.0004) * self.time
-            x += (
-                self.carrier()
-                * self.swell(mains, self.rng.random(), self.between(1, 8))
-                * self.between(0.1, 2)
-            )
+            x += self.carrier() * self.swell(mains, self.rng.random(), self.between(1, 8)) * self.between(0.1, 2)
         if self.chance(0.3):  # a converter's lines lie a motor slip away from even orders
             spacing = self.rng.choice([2, 2, 4, 6]) * self.rng.normal(1.01, 0.012)
             orders = self.rng.uniform(0.05, 0.45) * self.rate / self.speed_hz + spacing * np.arange(-3, 4)
             x += self.tones(orders, self.amplitudes(7)) * self.between(0.1, 2)
         if self.chance(0.2):  # blades, vanes or pistons
             blades = self.rng.integers(2, 10) * self.angle
-            x += (
-                self.carrier()
-                * self.swell(blades, self.rng.random(), self.between(1, 12))
-                * self.between(0.3, 3)
-            )
+            x += self.carrier() * self.swell(blades, self.rng.random(), self.between(1, 12)) * self.between(0.3, 3)
             x += self.tones(np.arange(1.0, 3), self.amplitudes(2)) * self.between(0.1, 2)
         if self.chance(0.25):  # looseness, a rub or a chipped tooth
             angles = self.strikes(self.rng.choice([1, 1, 1, 2, 0.5]), jitter=self.between(0.0005, 0.02))
@@ -186,21 +168,14 @@ def random_case(seed: int) -> Case:
     balls = int(rng.choice([7, 8, 8, 8, 9, 9, 9, 10, 11, 12, 13, 15, 16, 19, 22]))
     bearing = Bearing.from_geometry(balls, rng.uniform(1.5, 2.3) / balls, 1, rng.choice([0, 0, 0, 15, 25]))
     rpm = float(
-        rng.choice(
-            [
-                np.exp(rng.uniform(np.log(300), np.log(4000))),
-                rng.choice([1480, 1770, 2970]) + rng.normal(0, 15),
-            ]
-        )
+        rng.choice([np.exp(rng.uniform(np.log(300), np.log(4000))), rng.choice([1480, 1770, 2970]) + rng.normal(0, 15)])
     )
     rate = float(max(rng.choice(_RATES), 1.2 * lowest_rate(rpm, bearing)))
     revolutions = np.exp(rng.uniform(np.log(12), np.log(400)))
     length = int(max(min(revolutions, _MOST_SAMPLES * rpm / 60 / rate), 12) * 60 / rpm * rate)
     progress = np.linspace(-0.5, 0.5, fft.next_fast_len(length, real=True))
     drift = rng.normal(0, 0.025) * min(1, revolutions / 100) * (rng.random() < 0.2)
-    wobble = np.exp(rng.uniform(np.log(1e-5), np.log(2e-3))) * np.sin(
-        rng.uniform(3, 20) * progress + rng.uniform(0, 7)
-    )
+    wobble = np.exp(rng.uniform(np.log(1e-5), np.log(2e-3))) * np.sin(rng.uniform(3, 20) * progress + rng.uniform(0, 7))
     machine = _Random(rate, rpm / 60 * (1 + drift * progress + wobble), rng)
 
     count = rng.choice(3, p=[0.42, 0.52, 0.06])
@@ -208,9 +183,7 @@ def random_case(seed: int) -> Case:
     slip = rng.uniform(0, 0.045) if machine.chance(0.12) else rng.normal(0.001, 0.007)
     x = machine.background(bearing) + machine.interference(bearing)
     if machine.chance(0.12):  # a sound cage may rattle a little
-        x += machine.knocks(machine.strikes(bearing.ftf, wander=0.003, jitter=0.02), 0.5) * machine.between(
-            0.1, 0.4
-        )
+        x += machine.knocks(machine.strikes(bearing.ftf, wander=0.003, jitter=0.02), 0.5) * machine.between(0.1, 0.4)
     level = machine.between(0.7 if "cage" in faults else 0.3, 15)
     for fault in faults:
         x += machine.damage(fault, bearing, slip) * level * machine.between(0.6, 1.5)

@@ -34,12 +34,7 @@ def fit(rows: np.ndarray, truths: np.ndarray) -> dict[str, np.ndarray]:
     """Train on eight tenths, calibrate on the ninth, and compare with other classifiers on the last."""
     train, calibrate, test = np.split(np.arange(len(rows)), [len(rows) // 10 * 8, len(rows) // 10 * 9])
     low, high = np.quantile(rows[train], [0.001, 0.999], axis=0)
-    weights = {
-        "low": low,
-        "high": high,
-        "mean": rows[train].mean(axis=0),
-        "scale": rows[train].std(axis=0) + 1e-6,
-    }
+    weights = {"low": low, "high": high, "mean": rows[train].mean(axis=0), "scale": rows[train].std(axis=0) + 1e-6}
     x = ((np.clip(rows, low, high) - weights["mean"]) / weights["scale"]).astype(np.float32)
     with warnings.catch_warnings(action="ignore"):  # the number of passes is fixed on purpose
         members = [
@@ -67,9 +62,7 @@ def fit(rows: np.ndarray, truths: np.ndarray) -> dict[str, np.ndarray]:
         print(f"  {name}: {log_loss(truths[test], theirs):.4f}")
     for lower, upper in ((0, 0.1), (0.1, 0.5), (0.5, 0.9), (0.9, 1)):
         inside = (ours > lower) & (ours <= upper)
-        print(
-            f"  said {ours[inside].mean():.3f}, true {truths[test][inside].mean():.3f} ({inside.sum()} rows)"
-        )
+        print(f"  said {ours[inside].mean():.3f}, true {truths[test][inside].mean():.3f} ({inside.sum()} rows)")
     return {name: np.ascontiguousarray(value, np.float32) for name, value in weights.items()}
 
 

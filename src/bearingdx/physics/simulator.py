@@ -40,9 +40,7 @@ class Machine:
         steps = 1 + wander * self.rng.standard_normal(count)
         return (np.cumsum(steps) - self.rng.random() + jitter * self.rng.standard_normal(count)) / order
 
-    def load_zone(
-        self, angles: np.ndarray, order: float, *, width: float = 0.5, floor: float = 0.1
-    ) -> np.ndarray:
+    def load_zone(self, angles: np.ndarray, order: float, *, width: float = 0.5, floor: float = 0.1) -> np.ndarray:
         """Stribeck's load on a defect that is carried round at `order`."""
         position = np.cos(2 * np.pi * (angles * order + self.rng.random()))
         return floor + np.maximum(1 - (1 - position) / (2 * width), 0) ** 1.5
@@ -69,9 +67,7 @@ class Machine:
         self, kind: str, bearing: Bearing, *, slip: float = 0.0, wander: float = 0.005, spread: float = 0.2
     ) -> tuple[np.ndarray, np.ndarray]:
         """The angles and sizes of a defect's impacts. `slip` is the share by which the cage runs slow."""
-        order = (
-            bearing.bpfi + slip * bearing.bpfo if kind == "inner_race" else bearing.order(kind) * (1 - slip)
-        )
+        order = bearing.bpfi + slip * bearing.bpfo if kind == "inner_race" else bearing.order(kind) * (1 - slip)
         angles = self.strikes(order, wander=wander, jitter=wander)
         sizes = self.rng.lognormal(0, spread, len(angles))
         zone = {"width": self.rng.uniform(0.3, 1.2), "floor": self.rng.uniform(0.02, 0.5)}

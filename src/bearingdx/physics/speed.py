@@ -40,17 +40,13 @@ def find_speed(direct: Lines, envelope: Lines, stated: float) -> Speed:
     in_envelope = np.clip(envelope.grid(envelope.strength, merged=True).at(places)[..., 0] - 1.2, 0, 2)
     votes = (in_signal + in_envelope) * _WEIGHTS
     # A fault at 3.05 orders looks like harmonics 3, 6 and 9 of a faster shaft, and mains like every second.
-    impostor = np.max(
-        [votes[:, step - 1 :: step].sum(axis=1) for step in range(2, len(_HARMONICS) + 1)], axis=0
-    )
+    impostor = np.max([votes[:, step - 1 :: step].sum(axis=1) for step in range(2, len(_HARMONICS) + 1)], axis=0)
     support = votes.sum(axis=1) - 0.8 * impostor - 0.5 * np.abs(speeds / stated - 1) / REACH
     best = float(speeds[support.argmax()])
 
     positions, strengths = [], []
     for lines in (direct, envelope):
-        near = lines.only(
-            lines.on_comb(best, 0, 1.0) & (lines.strength > 1.5) & (lines.position < 12.5 * best)
-        )
+        near = lines.only(lines.on_comb(best, 0, 1.0) & (lines.strength > 1.5) & (lines.position < 12.5 * best))
         positions.append(near.position)
         strengths.append(near.strength * (1 if lines is direct else 0.2))
     position, weight = np.concatenate(positions), np.concatenate(strengths)

@@ -18,9 +18,7 @@ def best_device() -> torch.device:
         try:
             return torch.empty(0, device=wanted).device
         except (RuntimeError, AssertionError) as error:
-            raise UsageError(
-                f"BEARINGDX_DEVICE={wanted} is not available here; unset it, or use cpu"
-            ) from error
+            raise UsageError(f"BEARINGDX_DEVICE={wanted} is not available here; unset it, or use cpu") from error
     if torch.cuda.is_available():
         return torch.device("cuda")
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
@@ -31,9 +29,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Whether the hardware computes in bfloat16 itself. Emulating it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and (
-        torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
-    )
+    return device.type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
 
 
 def precision(device: torch.device, *, reduced: bool) -> torch.autocast:

@@ -48,9 +48,7 @@ class Familiarity(nn.Module):
     def forward(self, wave: Tensor) -> Tensor:
         shape = _shape(self.spectrum(wave))
         match = (shape @ self.shapes.T).amax(dim=1).clamp_min(0)
-        mismatch = (
-            shape.square().sum(dim=1) - match.square() - _SCATTER_ALLOWED * self.scatter * shape.shape[1]
-        )
+        mismatch = shape.square().sum(dim=1) - match.square() - _SCATTER_ALLOWED * self.scatter * shape.shape[1]
         return 1 - match / (match.square() + mismatch.clamp_min(0) + _CHANCE * self.scatter).sqrt()
 
     def learn(self, spectra: Tensor, labels: np.ndarray, lowest_snr_db: float) -> None:

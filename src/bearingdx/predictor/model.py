@@ -70,9 +70,7 @@ class Model:
         windows = np.atleast_2d(windows)
         length = self.spec.front_end.window
         if windows.shape[1:] != (length,) or not len(windows) or not np.isfinite(windows).all():
-            raise InputError(
-                f"this model takes finite windows of {length} samples, not shape {windows.shape}"
-            )
+            raise InputError(f"this model takes finite windows of {length} samples, not shape {windows.shape}")
         return self.score(Windows.of(windows, np.full(len(windows), -1)))[0]
 
     def too_narrow(self, recording: Recording) -> str:
@@ -95,11 +93,7 @@ class Model:
         for part in np.array_split(recording.samples, 1 + len(recording) // _SAMPLES_AT_ONCE):
             piece = Example(Recording(part, recording.rate, rpm=recording.rpm), UNLABELLED, bearing=bearing)
             windows = Windows.cut(
-                [piece.at_rate(front_end.rate)],
-                [],
-                front_end.window,
-                front_end.stride,
-                evidence=front_end.evidence,
+                [piece.at_rate(front_end.rate)], [], front_end.window, front_end.stride, evidence=front_end.evidence
             )
             if not len(windows):
                 raise InputError(

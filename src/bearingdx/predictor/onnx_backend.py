@@ -20,9 +20,7 @@ def open_session(content: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = cores()
-    options.add_session_config_entry(
-        "session.intra_op.allow_spinning", "0"
-    )  # the front end needs the cores between runs
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the front end needs the cores
     return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
 
 

@@ -73,9 +73,7 @@ def _probe(front_end: FrontEnd, count: int) -> dict[str, np.ndarray]:
     rng = np.random.default_rng(count)
     hz = np.linspace(0, 1, front_end.window // 2 + 1)
     response = 1 / (0.03 + np.abs(hz - rng.uniform(0.05, 0.7, (count, 1))))
-    wave = np.fft.irfft(
-        np.fft.rfft(rng.standard_t(4, (count, front_end.window))) * response, front_end.window
-    )
+    wave = np.fft.irfft(np.fft.rfft(rng.standard_t(4, (count, front_end.window))) * response, front_end.window)
     views = front_end.views(Windows.of(wave, np.zeros(count, np.int64)))
     if "evidence" in views:
         views["evidence"][1:] = np.c_[np.ones(count - 1), rng.random((count - 1, EVIDENCE_SIZE - 1))]
@@ -106,12 +104,8 @@ def _describe(graph: Any, model: Model) -> None:
 
     front_end = model.spec.front_end
     if front_end.evidence:  # a default makes the input optional, so that raw windows alone will do
-        graph.graph.initializer.append(
-            numpy_helper.from_array(np.zeros((1, EVIDENCE_SIZE), np.float32), "evidence")
-        )
-        next(i for i in graph.graph.input if i.name == "evidence").type.tensor_type.shape.dim[
-            0
-        ].dim_param = "rows"
+        graph.graph.initializer.append(numpy_helper.from_array(np.zeros((1, EVIDENCE_SIZE), np.float32), "evidence"))
+        next(i for i in graph.graph.input if i.name == "evidence").type.tensor_type.shape.dim[0].dim_param = "rows"
     for node in graph.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of this machine
     plain = {

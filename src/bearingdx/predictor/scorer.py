@@ -42,9 +42,7 @@ class Scorer(nn.Module):
     temperature: Tensor
     doubt: Tensor
     faults_seen: Tensor
-    known_within: (
-        Tensor  # the unfamiliarity up to which a signal counts as from a bearing that was trained on
-    )
+    known_within: Tensor  # the unfamiliarity up to which a signal counts as from a bearing that was trained on
 
     def __init__(self, network: Network, window: int) -> None:
         super().__init__()

@@ -34,9 +34,7 @@ def parse_description(metadata: Mapping[str, str] | None) -> ModelSpec:
         raise InputError("is not a bearingdx model; make one with bearingdx train")
     fields = json.loads((metadata or {})[KEY])
     if (version := fields.pop("format_version")) != FORMAT_VERSION:
-        raise InputError(
-            f"has format version {version}, and this release reads {FORMAT_VERSION}; upgrade bearingdx"
-        )
+        raise InputError(f"has format version {version}, and this release reads {FORMAT_VERSION}; upgrade bearingdx")
     spec = ModelSpec(**{**fields, "front_end": FrontEnd(**fields["front_end"])})
     front_end = spec.front_end
     if not (

@@ -19,17 +19,13 @@ MOST_DETAILED = 12
 
 
 def headline(row: Row) -> str:
-    verdict = row.get("verdict", "")
+    verdict: str = row.get("verdict", "")
     if verdict in FAULT_WORDS:
         return f"{FAULT_WORDS[verdict].capitalize()} fault"
-    return {NO_FAULT: "No fault found", INCONCLUSIVE: "Inconclusive", "": "Could not be used"}.get(
-        verdict, verdict
-    )
+    return {NO_FAULT: "No fault found", INCONCLUSIVE: "Inconclusive", "": "Could not be used"}.get(verdict, verdict)
 
 
-def diagnosis_page(
-    results: Sequence[tuple[Source, Row]], model: "Model | None" = None, note: str = ""
-) -> str:
+def diagnosis_page(results: Sequence[tuple[Source, Row]], model: "Model | None" = None, note: str = "") -> str:
     """All rows in one table, most severe first, then the figures of the first few, which are read again."""
     ranked = sorted(results, key=lambda result: urgency(result[1]))
     details: dict[int, dict[str, Any]] = {}

@@ -24,9 +24,7 @@ def experiment_page(plan: Plan, store: Store, rows: Rows, notes: list[str]) -> s
     figures: dict[str, Figure] = {}
     for kind in plan.table.figures:
         figures |= _FIGURES[kind](plan, store, rows)
-    return render(
-        "experiment.html", plan=plan, cells=cells, names=names, columns=columns, notes=notes, figures=figures
-    )
+    return render("experiment.html", plan=plan, cells=cells, names=names, columns=columns, notes=notes, figures=figures)
 
 
 def _by_model(rows: Rows, protocol: str) -> dict[str, Rows]:
@@ -56,12 +54,7 @@ def _radar(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
     def traces(protocol: str) -> list[dict[str, Any]]:
         closed = {name: own + own[:1] for name, own in _by_model(rows, protocol).items()}
         return [
-            {
-                "type": "scatterpolar",
-                "name": name,
-                "theta": [r["column"] for r in own],
-                "r": [r["mean"] for r in own],
-            }
+            {"type": "scatterpolar", "name": name, "theta": [r["column"] for r in own], "r": [r["mean"] for r in own]}
             for name, own in closed.items()
         ]
 
@@ -77,16 +70,12 @@ def _first_runs(plan: Plan, store: Store) -> dict[str, dict[str, Any]]:
     """The first seed of each distinct strict run."""
     firsts = {cell.keys[0]: cell for cell in reversed(plan.cells) if cell.protocol == "strict"}
     several = len(firsts) > len({cell.row for cell in firsts.values()})
-    return {
-        f"{cell.row}, {cell.column}" if several else cell.row: store[key]
-        for key, cell in reversed(firsts.items())
-    }
+    return {f"{cell.row}, {cell.column}" if several else cell.row: store[key] for key, cell in reversed(firsts.items())}
 
 
 def _curves(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
     histories = {
-        name: [Epoch(**epoch) for epoch in result["history"]]
-        for name, result in _first_runs(plan, store).items()
+        name: [Epoch(**epoch) for epoch in result["history"]] for name, result in _first_runs(plan, store).items()
     }
     return {
         "Validation accuracy, strict protocol": curves(histories, "validation_accuracy", "Accuracy"),

@@ -40,7 +40,5 @@ def model_page(title: str, test: Evaluation | None, training: Training | None = 
         figures["Loss"] = curves({"validation": training.epochs}, "validation_loss", "Cross-entropy")
         figures["Loss"]["data"] += curves({"training": training.epochs}, "loss", "")["data"]
         figures["Loss"]["layout"]["showlegend"] = True
-        figures["Validation accuracy"] = curves(
-            {"validation": training.epochs}, "validation_accuracy", "Accuracy"
-        )
+        figures["Validation accuracy"] = curves({"validation": training.epochs}, "validation_accuracy", "Accuracy")
     return render("model.html", title=title, test=test, training=training, figures=figures)

@@ -16,15 +16,10 @@ FAULT_COLOURS = {"inner_race": "#d55e00", "outer_race": "#0072b2", "ball": "#009
 INK = "#33424f"
 
 
-def figure(
-    data: list[dict[str, Any]], x: str = "", y: str = "", *, height: int = 280, **layout: Any
-) -> Figure:
+def figure(data: list[dict[str, Any]], x: str = "", y: str = "", *, height: int = 280, **layout: Any) -> Figure:
     for axis, title in (("xaxis", x), ("yaxis", y)):
         layout[axis] = {"title": {"text": label(title)}, "automargin": True, **layout.get(axis, {})}
-    return {
-        "data": data,
-        "layout": {"height": height, "margin": {"l": 60, "r": 20, "t": 28, "b": 45}, **layout},
-    }
+    return {"data": data, "layout": {"height": height, "margin": {"l": 60, "r": 20, "t": 28, "b": 45}, **layout}}
 
 
 def label(text: object) -> str:
@@ -37,6 +32,10 @@ def number(value: float | None) -> str:
     return "–" if value is None else f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value:.3g}"
 
 
+def _percent(share: float, digits: int = 0) -> str:
+    return f"{share:.{digits}%}"
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -46,7 +45,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": number, "percent": lambda share, digits=0: f"{share:.{digits}%}"}
+    environment.filters |= {"number": number, "percent": _percent}
     environment.globals |= {"version": __version__, "plotly": _plotly}
     return environment
 

@@ -53,12 +53,7 @@ def spectrum(recording: Recording) -> Figure:
 
 
 def scalogram(
-    samples: np.ndarray,
-    rate: float,
-    *,
-    start: float = 0,
-    columns: int = _SCALOGRAM_COLUMNS,
-    height: int = 280,
+    samples: np.ndarray, rate: float, *, start: float = 0, columns: int = _SCALOGRAM_COLUMNS, height: int = 280
 ) -> Figure:
     magnitudes = morse_magnitudes(standardised(samples), columns)[:_SCALOGRAM_ROWS]
     heat = {
@@ -106,11 +101,7 @@ def _envelope(diagnosis: Diagnosis) -> Figure:
         )
     legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
     return figure(
-        [*cursors, line(view.depth, float(view.hz[1]))],
-        "Frequency (Hz)",
-        "Modulation depth",
-        height=340,
-        legend=legend,
+        [*cursors, line(view.depth, float(view.hz[1]))], "Frequency (Hz)", "Modulation depth", height=340, legend=legend
     )
 
 

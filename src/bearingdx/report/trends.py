@@ -25,10 +25,7 @@ def histories(rows: list[Row]) -> dict[str, list[Row]]:
             grouped[" / ".join([*place, f"channel {row['channel']}"])].append(row)
     order = list(STATE_COLOURS)
     return dict(
-        sorted(
-            grouped.items(),
-            key=lambda item: min(order.index(item[1][-1][key]) for key in ("state", "standing")),
-        )
+        sorted(grouped.items(), key=lambda item: min(order.index(item[1][-1][key]) for key in ("state", "standing")))
     )
 
 
@@ -52,8 +49,7 @@ def _history(rows: list[Row]) -> Figure:
                     "x": [place for place, _ in chosen],
                     "y": [row["rms"] for _, row in chosen],
                     "text": [
-                        label(f"{Path(row['file']).name}: {row['verdict']}. {row['reason']}")
-                        for _, row in chosen
+                        label(f"{Path(row['file']).name}: {row['verdict']}. {row['reason']}") for _, row in chosen
                     ],
                     "mode": "markers",
                     "name": state,

@@ -79,9 +79,7 @@ def create_app(model: "Model | None" = None, token: str | None = None) -> FastAP
 
     async def answer(request: Request, present: Callable[[Source, list[Row]], Answer]) -> Answer:
         if not request.headers.get("content-type", "").startswith("multipart/form-data"):
-            return await to_thread.run_sync(
-                _diagnose, await request.body(), None, model, present, limiter=workers
-            )
+            return await to_thread.run_sync(_diagnose, await request.body(), None, model, present, limiter=workers)
         async with request.form(max_files=1, max_fields=32) as form:
             if not isinstance(upload := form.get("file"), UploadFile):
                 raise UsageError("the form has no file; attach the recording as the field 'file'")
@@ -101,9 +99,7 @@ def create_app(model: "Model | None" = None, token: str | None = None) -> FastAP
     @app.post("/report", openapi_extra=_request_body(), response_class=HTMLResponse)
     async def report(request: Request) -> str:
         """The same diagnosis as a self-contained page."""
-        return await answer(
-            request, lambda source, rows: diagnosis_page([(source, row) for row in rows], model)
-        )
+        return await answer(request, lambda source, rows: diagnosis_page([(source, row) for row in rows], model))
 
     @app.get("/health")
     async def health() -> dict[str, str | None]:
@@ -125,9 +121,7 @@ def _diagnose(
 ) -> Answer:
     try:
         options = (
-            Samples.model_validate_json(content)
-            if isinstance(content, bytes)
-            else Options.model_validate(content)
+            Samples.model_validate_json(content) if isinstance(content, bytes) else Options.model_validate(content)
         )
     except ValidationError as error:
         first = error.errors(include_input=False)[0]

@@ -26,9 +26,7 @@ class Guard:
             return await self.app(scope, receive, send)
         headers = Headers(scope=scope)
         limit = self.limit if headers.get("content-type", "").startswith("multipart/") else self.json_limit
-        too_large = HTTPException(
-            413, f"the request is over the limit of {limit >> 20} MiB; send a shorter recording"
-        )
+        too_large = HTTPException(413, f"the request is over the limit of {limit >> 20} MiB; send a shorter recording")
         declared = headers.get("content-length", "")
         refusal = self._refusal(scope, headers) or (
             too_large if declared.isdecimal() and int(declared) > limit else None
@@ -52,9 +50,7 @@ class Guard:
     def _refusal(self, scope: Scope, headers: Headers) -> HTTPException | None:
         if self.token:
             given = headers.get("authorization", "").encode("latin-1")
-            if scope["method"] != "GET" and not secrets.compare_digest(
-                given, f"Bearer {self.token}".encode()
-            ):
+            if scope["method"] != "GET" and not secrets.compare_digest(given, f"Bearer {self.token}".encode()):
                 return HTTPException(
                     401,
                     "the token is missing or wrong; send 'Authorization: Bearer TOKEN'",
@@ -70,7 +66,5 @@ class Guard:
         except ValueError:
             hosts = [None]
         if not all(is_loopback(host or "") for host in hosts):
-            return HTTPException(
-                403, "without a token this server answers only to localhost; set BEARINGDX_TOKEN"
-            )
+            return HTTPException(403, "without a token this server answers only to localhost; set BEARINGDX_TOKEN")
         return None

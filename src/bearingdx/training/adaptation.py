@@ -72,38 +72,23 @@ def adapt(
     adapted = replace(adapted, seen=np.union1d(source.seen, seen_codes(known)))
 
     tested = testing_windows(source.spec, without_seen(rest, adapted.seen))
-    meaning = "The test is the rest of the recordings that were adapted to, so this figure says nothing about new bearings."
-    before, after = (
-        score_windows(m, tested, "time", meaning) if len(tested) else None for m in (source, adapted)
+    meaning = (
+        "The test is the rest of the recordings that were adapted to, so this figure says nothing about new bearings."
     )
+    before, after = (score_windows(m, tested, "time", meaning) if len(tested) else None for m in (source, adapted))
     warnings = list(dataset.warnings)
     if absent := [label for label in source.labels if label not in {example.label for example in known}]:
-        warnings.append(
-            f"Nothing here shows {', '.join(absent)} under the new conditions, so that is untested there."
-        )
+        warnings.append(f"Nothing here shows {', '.join(absent)} under the new conditions, so that is untested there.")
     if out:
         adapted.save(out, overwrite=overwrite)
     counts = {"train": len(windows), "validation": 0, "test": len(tested)}
     return Training(
-        adapted,
-        "time",
-        False,
-        counts,
-        history,
-        after,
-        time.perf_counter() - began,
-        before=before,
-        warnings=warnings,
+        adapted, "time", False, counts, history, after, time.perf_counter() - began, before=before, warnings=warnings
     )
 
 
 def fine_tune(
-    source: Model,
-    windows: Windows,
-    *,
-    epochs: int | None = None,
-    seed: int = 0,
-    watcher: Watcher | None = None,
+    source: Model, windows: Windows, *, epochs: int | None = None, seed: int = 0, watcher: Watcher | None = None
 ) -> tuple[Model, list[Epoch]]:
     """A short, fixed schedule: too little signal can be spared to validate on, so the calibration stays."""
     scorer = copy.deepcopy(scorer_of(source))

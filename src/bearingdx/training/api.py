@@ -52,14 +52,8 @@ def train(
     if path:
         check_output(path, inputs=[*dataset.files, *filter(None, [chosen.weights])])
     if not 2 <= len(dataset.labels) <= MOST_LABELS:
-        found = (
-            f"only one label, {dataset.labels[0]!r}"
-            if len(dataset.labels) < 2
-            else f"{len(dataset.labels)} labels"
-        )
-        raise InputError(
-            f"{dataset.name}: has {found}; training needs from 2 to {MOST_LABELS}, so add or merge some"
-        )
+        found = f"only one label, {dataset.labels[0]!r}" if len(dataset.labels) < 2 else f"{len(dataset.labels)} labels"
+        raise InputError(f"{dataset.name}: has {found}; training needs from 2 to {MOST_LABELS}, so add or merge some")
     dataset = dataset.at_rate(dataset.lowest_rate)
 
     hoped = chosen.window or architecture(arch).window or _USUAL_WINDOW
@@ -100,17 +94,13 @@ def train_split(
         model, spec=replace(model.spec, caveat=test.meaning), seen=seen_codes(split.train + split.validation)
     )
     counts = {name: len(windows) for name, windows in parts.items()}
-    return Training(
-        model, split.name, split.unseen_specimens, counts, history, test, time.perf_counter() - began
-    )
+    return Training(model, split.name, split.unseen_specimens, counts, history, test, time.perf_counter() - began)
 
 
 def spec_for(settings: Settings, split: Split, labels: list[str]) -> ModelSpec:
     has_evidence = all(example.bearing and example.recording.rpm for example in split.train)
     rate = split.train[0].recording.require_rate()
-    return settings.spec(
-        labels, rate, settings.window or _window(settings.arch, split), has_evidence=has_evidence
-    )
+    return settings.spec(labels, rate, settings.window or _window(settings.arch, split), has_evidence=has_evidence)
 
 
 def cut_split(spec: ModelSpec, split: Split, stride: float) -> dict[str, Windows]:
@@ -122,13 +112,9 @@ def cut_split(spec: ModelSpec, split: Split, stride: float) -> dict[str, Windows
         "validation": testing_windows(spec, split.validation),
         "test": testing_windows(spec, split.test),
     }
-    for (name, windows), examples in zip(
-        parts.items(), (split.train, split.validation, split.test), strict=True
-    ):
+    for (name, windows), examples in zip(parts.items(), (split.train, split.validation, split.test), strict=True):
         if not examples:
-            raise InputError(
-                f"no signal is left for the {name} part, as the recordings overlap; remove the copies"
-            )
+            raise InputError(f"no signal is left for the {name} part, as the recordings overlap; remove the copies")
         for example in examples:
             if spec.labels.index(example.label) not in windows.labels:
                 raise InputError(
@@ -149,9 +135,7 @@ def _window(arch: str, split: Split) -> int:
     speeds = [example.recording.rpm or 0 for example in split.train]
     if entry.window is None and all(speeds):
         lengths = candidate_lengths(split.train[0].recording.require_rate(), min(speeds))
-        if fitting := [
-            length for length in lengths if entry.shortest_window <= length <= min(room, LONGEST_WINDOW)
-        ]:
+        if fitting := [length for length in lengths if entry.shortest_window <= length <= min(room, LONGEST_WINDOW)]:
             return best_length([example.recording.samples for example in split.train], fitting)
     window = entry.window or _USUAL_WINDOW
     while window > room and window // 2 >= max(entry.shortest_window, 256):

@@ -42,9 +42,7 @@ class Checkpoint:
         tensors |= {f"best/{name}": tensor for name, tensor in state.best.items()}
         for index, moments in state.optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": tensor for name, tensor in moments.items()}
-        save_tensors(
-            self.path, tensors, {"key": self.key, "history": json.dumps([asdict(e) for e in state.history])}
-        )
+        save_tensors(self.path, tensors, {"key": self.key, "history": json.dumps([asdict(e) for e in state.history])})
 
     def restore(self, state: State) -> None:
         if not (self.resume and self.path.exists()):
@@ -54,9 +52,7 @@ class Checkpoint:
             with safe_open(self.path, "pt") as file:
                 metadata = file.metadata() or {}
                 if metadata.get("key") != self.key:
-                    raise InputError(
-                        f"{self.path}: is from other data or settings; repeat those, or drop --resume"
-                    )
+                    raise InputError(f"{self.path}: is from other data or settings; repeat those, or drop --resume")
                 for key in file.keys():  # noqa: SIM118
                     group, _, name = key.partition("/")
                     groups.setdefault(group, {})[name] = file.get_tensor(key).clone()

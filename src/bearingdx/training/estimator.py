@@ -55,7 +55,7 @@ class BearingClassifier(ClassifierMixin, BaseEstimator):
         settings = Settings(
             **options,
             window=windows.shape[1],
-            seed=np.random.default_rng().integers(1 << 31) if seed is None else seed,
+            seed=int(np.random.default_rng().integers(1 << 31)) if seed is None else seed,
         )
         held = np.zeros(len(codes), bool)
         for code in range(len(self.classes_)):

@@ -14,9 +14,7 @@ from ..predictor.model import LEAST_CONFIDENCE, Model, ModelSpec
 from ..predictor.storage import load_model
 from .results import Evaluation
 
-AT_CHANCE = (
-    "This is no better than guessing the commonest label: the model has learned nothing, so do not use it."
-)
+AT_CHANCE = "This is no better than guessing the commonest label: the model has learned nothing, so do not use it."
 
 
 def evaluate(
@@ -30,16 +28,12 @@ def evaluate(
         raise UsageError(f"snr must be from -100 to 200 dB, not {snr}")
     model = model if isinstance(model, Model) else load_model(model)
     dataset = usable_by(model, load_dataset(data))
-    everything = Windows.cut(
-        dataset.examples, model.labels, model.spec.front_end.window, model.spec.front_end.stride
-    )
+    everything = Windows.cut(dataset.examples, model.labels, model.spec.front_end.window, model.spec.front_end.stride)
     unseen = without_seen(dataset.examples, model.seen)
     windows = testing_windows(model.spec, unseen)
     if not len(windows):
         cause = "was trained or validated on all of it" if len(everything) else "needs longer recordings"
-        raise InputError(
-            f"{dataset.name}: nothing is left to test, since the model {cause}; give it other recordings"
-        )
+        raise InputError(f"{dataset.name}: nothing is left to test, since the model {cause}; give it other recordings")
     left_out = len(everything) - len(windows)
     if left_out > 0:
         split = "unseen signal"
@@ -49,7 +43,9 @@ def evaluate(
         )
     else:
         split = "new recordings"
-        meaning = "None of this signal was trained on. The figure holds for new bearings only if these bearings are new."
+        meaning = (
+            "None of this signal was trained on. The figure holds for new bearings only if these bearings are new."
+        )
     result = score_windows(model, windows.noisy(snr, seed), split, meaning)
     return replace(result, left_out=max(0, left_out), snr=snr, warnings=dataset.warnings + result.warnings)
 
@@ -61,9 +57,7 @@ def usable_by(model: Model, dataset: Dataset, *, labelled: bool = True) -> Datas
     for example in dataset.examples:
         label = spelled.get(example.label) or spelled.get(example.label.casefold())
         if labelled and label is None:
-            raise InputError(
-                f"{dataset.name}: the model has no label {example.label!r}; use {', '.join(model.labels)}"
-            )
+            raise InputError(f"{dataset.name}: the model has no label {example.label!r}; use {', '.join(model.labels)}")
         if reason := model.too_narrow(example.recording):
             raise InputError(f"{example.recording.name}: {reason}")
         examples.append(replace(example, label=label or example.label))

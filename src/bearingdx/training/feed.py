@@ -46,9 +46,7 @@ class Feed:
         held, fresh = chosen[chosen < self.cached], chosen[chosen >= self.cached]
         parts = [{name: view[held].to(self.device) for name, view in self.cache.items()}] if len(held) else []
         parts += [self._compute(fresh)] if len(fresh) else []
-        views = (
-            parts[0] if len(parts) == 1 else {name: torch.cat([p[name] for p in parts]) for name in parts[0]}
-        )
+        views = parts[0] if len(parts) == 1 else {name: torch.cat([p[name] for p in parts]) for name in parts[0]}
         return views, self.labels[np.concatenate([held, fresh])]
 
     @torch.no_grad()
@@ -63,9 +61,7 @@ class Feed:
         self.network.eval()
         sample = self._compute(slice(0, 1))
         self.cached = min(len(self), budget // sum(view.nbytes for view in sample.values()))
-        self.cache = {
-            name: torch.empty((self.cached, *v.shape[1:]), dtype=v.dtype) for name, v in sample.items()
-        }
+        self.cache = {name: torch.empty((self.cached, *v.shape[1:]), dtype=v.dtype) for name, v in sample.items()}
         for part in chunks(self.cached, _IMAGE_FILL_BATCH if "image" in sample else _FILL_BATCH):
             for name, view in self._compute(part).items():
                 self.cache[name][part] = view

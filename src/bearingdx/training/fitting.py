@@ -96,14 +96,7 @@ def fit_model(
     torch.manual_seed(settings.seed)
     scorer = build_scorer(spec, weights)
     return fit_scorer(
-        scorer,
-        spec,
-        train,
-        validation,
-        settings.recipe,
-        settings.seed,
-        checkpoint=checkpoint,
-        watcher=watcher,
+        scorer, spec, train, validation, settings.recipe, settings.seed, checkpoint=checkpoint, watcher=watcher
     )
 
 
@@ -128,9 +121,7 @@ def fit_scorer(
 
     def feed(windows: Windows, share: float) -> Feed:
         budget = int(share * CACHE_BYTES)
-        return Feed(
-            windows, spec.front_end, scorer.network, device, reduced=recipe.reduced_precision, budget=budget
-        )
+        return Feed(windows, spec.front_end, scorer.network, device, reduced=recipe.reduced_precision, budget=budget)
 
     checking = feed(_with_noisy_copy(validation.at_most(_SAMPLE), recipe, seed), 0.2)
     history = fit(
@@ -158,12 +149,7 @@ def fit_scorer(
 
 @torch.no_grad()
 def _estimate(
-    scorer: Scorer,
-    front_end: FrontEnd,
-    sample: Windows,
-    recipe: Recipe,
-    device: torch.device,
-    fine_tuning: bool,
+    scorer: Scorer, front_end: FrontEnd, sample: Windows, recipe: Recipe, device: torch.device, fine_tuning: bool
 ) -> None:
     wave = scorer.condition(torch.from_numpy(sample.array).to(device))
     spectra = torch.cat([scorer.familiarity.spectrum(part).cpu() for part in wave.split(256)])
@@ -171,9 +157,7 @@ def _estimate(
     scorer.familiarity.learn(spectra, sample.labels, lowest_snr)
     if sample.evidence is not None:
         named = sample.evidence[:, FAULT_PROBABILITIES] > 0.5
-        typical = np.any(
-            [named[sample.labels == label].mean(axis=0) > 0.3 for label in set(sample.labels)], axis=0
-        )
+        typical = np.any([named[sample.labels == label].mean(axis=0) > 0.3 for label in set(sample.labels)], axis=0)
         scorer.faults_seen[torch.from_numpy(typical)] = 1
         # Where a label stands for several bearings, a look-alike spectrum is no ground for giving it.
         if sample.several_specimens and not fine_tuning:
@@ -197,9 +181,6 @@ def _temperature(logits: Tensor, labels: Tensor) -> float:
     """Temperature scaling. A weak pull towards 1 keeps an error-free validation set from driving it to 0."""
 
     def loss(log_temperature: float) -> float:
-        return (
-            float(F.cross_entropy(logits / np.exp(log_temperature), labels, reduction="sum"))
-            + log_temperature**2
-        )
+        return float(F.cross_entropy(logits / np.exp(log_temperature), labels, reduction="sum")) + log_temperature**2
 
     return float(np.exp(minimize_scalar(loss, bounds=(-3, 6), method="bounded").x))

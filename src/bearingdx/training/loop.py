@@ -55,9 +55,7 @@ def fit(
     trainable = [parameter for parameter in network.parameters() if parameter.requires_grad]
     if not trainable:
         return []
-    optimizer = torch.optim.AdamW(
-        trainable, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True
-    )
+    optimizer = torch.optim.AdamW(trainable, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
     state = State(network, optimizer)
     if checkpoint:
         checkpoint.restore(state)
@@ -87,18 +85,10 @@ def fit(
         logits, _, labels = validate(scorer, validation)
         validation_loss = float(F.cross_entropy(logits, labels))
         if not math.isfinite(validation_loss):
-            raise BearingdxError(
-                f"training diverged in epoch {number + 1}; try another --seed or --batch-size"
-            )
+            raise BearingdxError(f"training diverged in epoch {number + 1}; try another --seed or --batch-size")
         accuracy = float((logits.argmax(dim=1) == labels).float().mean())
         state.record(
-            Epoch(
-                number + 1,
-                float(total) / len(batches),
-                validation_loss,
-                accuracy,
-                time.perf_counter() - began,
-            )
+            Epoch(number + 1, float(total) / len(batches), validation_loss, accuracy, time.perf_counter() - began)
         )
         if checkpoint:
             checkpoint.store(state)

@@ -69,9 +69,7 @@ class Evaluation:
     def metrics(self) -> dict[str, float]:
         """Accuracy, and the macro averages."""
         rows = self.by_label.values()
-        return {"accuracy": self.accuracy} | {
-            name: float(np.mean([r[name] for r in rows])) for name in METRICS[1:]
-        }
+        return {"accuracy": self.accuracy} | {name: float(np.mean([r[name] for r in rows])) for name in METRICS[1:]}
 
     @property
     def at_chance(self) -> bool:
