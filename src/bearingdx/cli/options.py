@@ -53,7 +53,7 @@ NO_FACTS = Facts()
 
 
 def check_reports(inputs: list[Any], overwrite: bool, *, report: Path | None, csv: Path | None = None) -> None:
-    """Our own earlier report or table is replaced; any other file only on request, and an input never."""
+    """An input is never replaced. A CSV file that we did not write may be a recording, so it is only on request."""
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{report}: the name of a report must end in .html")
     if csv and csv.suffix.lower() != ".csv":

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..datasets.examples import Dataset
+from ..datasets.examples import Dataset, Example
 from ..datasets.sources import load_dataset
 from ..datasets.splits import Split, make_splits, seen_codes
 from ..datasets.windows import Windows
@@ -100,7 +100,12 @@ def train_split(
 def spec_for(settings: Settings, split: Split, labels: list[str]) -> ModelSpec:
     has_evidence = all(example.bearing and example.recording.rpm for example in split.train)
     rate = split.train[0].recording.require_rate()
-    return settings.spec(labels, rate, settings.window or _window(settings.arch, split), has_evidence=has_evidence)
+    return settings.spec(
+        labels,
+        rate,
+        settings.window or window_for(settings.arch, split.train, split.validation, split.test),
+        has_evidence=has_evidence,
+    )
 
 
 def cut_split(spec: ModelSpec, split: Split, stride: float) -> dict[str, Windows]:
@@ -124,19 +129,19 @@ def cut_split(spec: ModelSpec, split: Split, stride: float) -> dict[str, Windows
     return parts
 
 
-def _window(arch: str, split: Split) -> int:
+def window_for(arch: str, train: list[Example], *others: list[Example]) -> int:
     """The architecture's own length or the first paper's choice, shortened if the recordings need it."""
     entry = architecture(arch)
     room = min(
         max(len(example.recording) for example in part if example.label == label)
-        for part in (split.train, split.validation, split.test)
+        for part in (train, *others)
         for label in {example.label for example in part}
     )
-    speeds = [example.recording.rpm or 0 for example in split.train]
+    speeds = [example.recording.rpm or 0 for example in train]
     if entry.window is None and all(speeds):
-        lengths = candidate_lengths(split.train[0].recording.require_rate(), min(speeds))
+        lengths = candidate_lengths(train[0].recording.require_rate(), min(speeds))
         if fitting := [length for length in lengths if entry.shortest_window <= length <= min(room, LONGEST_WINDOW)]:
-            return best_length([example.recording.samples for example in split.train], fitting)
+            return best_length([example.recording.samples for example in train], fitting)
     window = entry.window or _USUAL_WINDOW
     while window > room and window // 2 >= max(entry.shortest_window, 256):
         window //= 2

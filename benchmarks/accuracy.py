@@ -1,0 +1,209 @@
+"""Accuracy of trained models on real recordings: python benchmarks/accuracy.py [SECTION...]
+
+Each run takes one core and is kept in build/accuracy, so an interrupted benchmark goes on where it was.
+Delete that folder after changing the code.
+"""
+
+import json
+import sys
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from common import chosen, data, hardware, print_table
+from physics import foreign_signals
+
+import bearingdx
+from bearingdx.datasets.examples import Dataset
+from bearingdx.datasets.splits import TIME_BLOCKS, Split, first_share, hold_back, time_split, without_seen
+from bearingdx.experiments import vieira
+from bearingdx.outputs import write_bytes
+from bearingdx.runner import run_jobs
+from bearingdx.training.api import train_split
+from bearingdx.training.evaluation import score_windows, testing_windows
+from bearingdx.training.fitting import Settings
+
+STORE = Path("build/accuracy")
+SIZES = ("007", "014", "021")
+SPEEDS = 4
+
+
+def ten_classes():
+    return bearingdx.load_dataset(data() / "cwru/ten_classes_0hp.csv").at_rate(12_000)
+
+
+def tested(model, examples, snr=None, seed=0):
+    result = score_windows(model, testing_windows(model.spec, examples).noisy(snr, seed), "", "")
+    return {"wrong": result.errors, "errors": result.errors_or_inconclusive, "windows": result.windows}
+
+
+def refused(model, recordings, bearings=None):
+    pairs = zip(recordings, bearings or [None] * len(recordings), strict=True)
+    verdicts = [model.predict(recording, bearing).verdict for recording, bearing in pairs]
+    return {"inconclusive": verdicts.count("inconclusive"), "recordings": len(verdicts)}
+
+
+def rejection(model, own):
+    located = bearingdx.load_dataset(data() / "cwru/by_location.csv").examples
+    known = {example.specimen for example in own}
+    loads = [e.recording for e in located if e.specimen in known and e.condition != "0hp"]
+    new = [e for e in located if e.specimen not in known and e.specimen.startswith("DE")]
+    ims = [r for path in sorted((data() / "ims").iterdir())[:-2:4] for r in bearingdx.read_all(path, rate=20_000)]
+    recordings = {
+        "its own held-out blocks": [example.recording for example in own],
+        "the same bearings at other loads": loads,
+        "other drive-end bearings": [example.recording for example in new],
+        "simulated noise, tones and knocks": [recording for _, recording in foreign_signals(50)],
+        "uestc": [e.recording for e in bearingdx.load_dataset(data() / "uestc/manifest.csv").examples],
+        "ims": ims,
+    }
+    return {name: refused(model, group) for name, group in recordings.items()}
+
+
+def blocks(fold, window):
+    dataset = ten_classes()
+    split = time_split(dataset.examples, fold)
+    run = train_split(Settings(window=window, evidence=False, seed=fold), split, dataset.labels)
+    name = f"Ten classes, time blocks, {window} samples"
+    rows = {name: tested(run.model, split.test)}
+    rows |= {f"{name}, {snr} dB": tested(run.model, split.test, snr, fold) for snr in (-5, -10)}
+    return rows | (rejection(run.model, split.test) if window == 4096 else {})
+
+
+def few(fold):
+    dataset = ten_classes()
+    split = time_split(dataset.examples, fold)
+    # The longest stretch of each recording gives 15 % of that recording's training signal.
+    parts = [[e for e in split.train if e.label == label] for label in dataset.labels]
+    train = [
+        max(own, key=lambda e: len(e.recording)).cut(0, round(0.15 * sum(len(e.recording) for e in own)))
+        for own in parts
+    ]
+    run = train_split(Settings(evidence=False, seed=fold), replace(split, train=train), dataset.labels)
+    return {"Ten classes, 15 % of the training data": tested(run.model, split.test)}
+
+
+def loads(source):
+    datasets = [bearingdx.load_dataset(f"cwru:load={load},healthy=no") for load in range(4)]
+    own = datasets.pop(source)
+    model = train_split(Settings(evidence=False), time_split(own.examples), own.labels).model
+    rows = defaultdict(list)
+    for target in datasets:
+        split = time_split(target.examples)
+        test = split.train + split.test  # without the block on which the recipe was chosen
+        rows["Another load, no target data"].append(tested(model, test))
+        for name, options in (("a tenth labelled", {}), ("a tenth unlabelled", {"unlabelled": True})):
+            tenth = Dataset("", first_share(target.examples, 0.1, 4096)[0])
+            adapted = bearingdx.adapt(model, tenth, fraction=1, **options).model
+            rows[f"Another load, {name}"].append(tested(adapted, without_seen(test, adapted.seen)))
+    return rows
+
+
+def sizes(held_out, arch):
+    dataset = bearingdx.load_dataset("cwru:load=all,healthy=no")
+    examples = [replace(e, label=e.label.rpartition("_")[0]) for e in dataset.examples]
+    test = [e for e in examples if e.specimen.endswith(held_out)]
+    split = Split("specimen", *hold_back([e for e in examples if e not in test]), test)
+    model = train_split(Settings(arch), split, list(vieira.FAULT_TYPES)).model
+    recordings = [e.recording for e in test]
+    return {
+        f"Fault location, one size held out, {arch}": tested(model, test),
+        f"a held-out size, {arch}, bearing given": refused(model, recordings, [e.bearing for e in test]),
+        f"a held-out size, {arch}, no bearing given": refused(model, recordings),
+    }
+
+
+def unseen_bearings(number, sensor):
+    scores = vieira.auroc(Settings(seed=number), *vieira.draw(vieira.signals(), number, sensor))
+    scores["macro"] = np.mean(list(scores.values()))
+    return {f"Vieira protocol, {name}": {"auroc": score} for name, score in scores.items()}
+
+
+def speeds(source):
+    dataset = bearingdx.load_dataset(data() / "uestc/manifest.csv")
+    conditions = sorted({e.condition for e in dataset.examples})
+    own, *others = (
+        [e for e in dataset.examples if e.condition == condition]
+        for condition in conditions[source:] + conditions[:source]
+    )
+    model = train_split(Settings(), time_split(own), dataset.labels).model
+    return {
+        "uestc, another speed": [tested(model, target) for target in others],
+        "uestc, another speed, no bearing given": [
+            tested(model, [replace(e, bearing=None) for e in target]) for target in others
+        ],
+    }
+
+
+def second_paper(fold, denoise):
+    dataset = ten_classes()
+    split = time_split(dataset.examples, fold)
+    run = train_split(Settings("ip1dcnn", denoise=denoise, seed=fold), split, dataset.labels)
+    name = f"ip1dcnn, time blocks, {'with' if denoise else 'without'} denoising"
+    return {
+        name: tested(run.model, split.test),
+        f"{name}, 0 dB": tested(run.model, split.test, 0, fold),
+    }
+
+
+FOLDS = range(TIME_BLOCKS)
+SECTIONS = {
+    "blocks": [(blocks, fold, window) for window in (4096, 1024) for fold in FOLDS],
+    "few": [(few, fold) for fold in FOLDS],
+    "loads": [(loads, source) for source in range(4)],
+    "sizes": [(sizes, size, arch) for arch in ("compact", "wdcnn") for size in SIZES],
+    "vieira": [(unseen_bearings, number, sensor) for number in range(10) for sensor in vieira.SENSORS],
+    "speeds": [(speeds, source) for source in range(SPEEDS)],
+    "ip1dcnn": [(second_paper, fold, denoise) for denoise in (True, False) for fold in FOLDS],
+}
+
+
+def stored(job):
+    work, *arguments = job
+    path = STORE / ("-".join(map(str, [work.__name__, *arguments])) + ".json")
+    if not path.exists():
+        torch.set_num_threads(1)
+        write_bytes(path, json.dumps(work(*arguments)).encode())
+        print("finished", path.stem, file=sys.stderr)
+    return json.loads(path.read_text())
+
+
+def report(results):
+    def total(runs, key):
+        return sum(run[key] for run in runs)
+
+    def accuracy(name, runs):
+        shares = [100 - 100 * run["errors"] / run["windows"] for run in runs]
+        errors, wrong, windows = (total(runs, key) for key in ("errors", "wrong", "windows"))
+        spread = f"{min(shares):.1f}–{max(shares):.1f}"
+        return name, f"{100 - 100 * errors / windows:.2f}", errors, wrong, windows, len(runs), spread
+
+    def having(key):
+        return [(name, runs) for name, runs in results.items() if key in runs[0]]
+
+    print_table(
+        ("Task", "Accuracy (%)", "Errors", "Wrong best label", "Windows", "Tests", "Range (%)"),
+        (accuracy(*pair) for pair in having("windows")),
+    )
+    scores = {name: [run["auroc"] for run in runs] for name, runs in having("auroc")}
+    print_table(
+        ("Task", "AUROC", "Runs"),
+        ((name, f"{np.mean(own):.1f} ± {np.std(own, ddof=1):.1f}", len(own)) for name, own in scores.items()),
+    )
+    counts = {name: (total(runs, "inconclusive"), total(runs, "recordings")) for name, runs in having("recordings")}
+    print_table(
+        ("Recordings", "Inconclusive", "Share"),
+        ((name, f"{count} of {of}", f"{count / of:.1%}") for name, (count, of) in counts.items()),
+    )
+
+
+if __name__ == "__main__":
+    jobs = [job for name in chosen(SECTIONS, sys.argv[1:]) for job in SECTIONS[name]]
+    results = defaultdict(list)
+    for _, rows in sorted(run_jobs(stored, jobs, processes=True), key=lambda pair: pair[0]):
+        for name, runs in rows.items():
+            results[name] += runs if isinstance(runs, list) else [runs]
+    print(hardware(), end="\n\n")
+    report(results)

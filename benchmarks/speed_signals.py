@@ -1,0 +1,124 @@
+"""The signal processing and the training-free diagnosis, in the library."""
+
+import subprocess
+import sys
+import venv
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from common import alone, compared, data, side_by_side
+
+import bearingdx
+from bearingdx.dsp.images import scalogram_images
+from bearingdx.dsp.morse import morse_magnitudes, morse_scales
+from bearingdx.dsp.vmd import vmd
+from bearingdx.physics.simulator import simulate
+
+PEER = "predictive-maintenance-mcp==0.13.0"
+PEER_LOOP = """
+import sys, numpy as np
+from predictive_maintenance_mcp.diagnostics.bearing_analyzer import check_frequency_set
+x = np.load(sys.argv[1])
+hz = {"BPFO": 107.36, "BPFI": 162.19, "BSF": 70.58, "FTF": 11.93}
+for line in sys.stdin:
+    check_frequency_set(x, 12000.0, hz, 1797.0)
+    print(flush=True)
+"""
+
+
+def windows(count, length):
+    samples = bearingdx.read(data() / "cwru/118.mat", channel="DE").samples
+    return np.resize(samples / samples.std(), (count, length)).astype(np.float32)
+
+
+def ssqueezepy_cwt(length):
+    from ssqueezepy import Wavelet, cwt
+
+    wavelet, scales = Wavelet(("gmw", {"gamma": 3, "beta": 20}), dtype="float32"), morse_scales(length)
+    return lambda x: cwt(x, wavelet, scales=scales)[0]
+
+
+def plain_images(length, size=224):
+    """What a user would write: ssqueezepy on the batch, a Matplotlib colour map, and Pillow."""
+    from matplotlib import colormaps
+    from PIL import Image
+
+    transform, jet = ssqueezepy_cwt(length), colormaps["jet"]
+
+    def draw(x):
+        colours = (jet(m / m.max(), bytes=True)[..., :3] for m in np.abs(transform(x)))
+        return np.stack([Image.fromarray(c).resize((size, size), Image.Resampling.BILINEAR) for c in colours])
+
+    return draw
+
+
+def morse(folder):
+    for count, length in (
+        (256, 256),
+        (64, 802),
+        (64, 1021),
+        (64, 1024),
+        (1, 1024),
+        (16, 4096),
+        (8, 12_007),
+        (2, 65_536),
+    ):
+        x = windows(count, length)
+        ours, theirs = side_by_side(partial(bearingdx.morse_cwt, x, 1), partial(ssqueezepy_cwt(length), x), rounds=15)
+        yield compared(f"`morse_cwt`, {count} × {length} samples", ours, "ssqueezepy, batched", theirs)
+    try:
+        import fcwt
+    except ImportError:
+        yield alone("Magnitudes against fCWT", "needs fcwt and libfftw3-single3")
+        return
+    x, rows = windows(64, 1024), len(morse_scales(1024))
+    wavelet = fcwt.Morlet(2.0)
+    scales, plan = fcwt.Scales(wavelet, fcwt.FCWT_LOGSCALES, 12_000, 22, 5200, rows), fcwt.FCWT(wavelet, 1, False, True)
+    out = np.zeros((rows, 1024), np.complex64)
+
+    def with_fcwt():
+        for window in x:
+            plan.cwt(window, scales, out)
+            np.abs(out)
+
+    ours, theirs = side_by_side(partial(morse_magnitudes, x, 224), with_fcwt, rounds=15)
+    yield compared("Magnitudes for the network, 64 × 1024", ours, "fCWT (Morlet)", theirs)
+
+
+def images(folder):
+    for length in (802, 1024, 2999):
+        x = windows(64, length)
+        ours, theirs = side_by_side(partial(scalogram_images, x, 224), partial(plain_images(length), x))
+        yield compared(f"224 px images, 64 × {length}", ours, "ssqueezepy, Matplotlib, Pillow", theirs)
+
+
+def decomposition(folder):
+    from vmdpy import VMD
+
+    x = windows(96, 1200)
+    ours, theirs = side_by_side(partial(vmd, x), lambda: [VMD(w, 2000, 0, 4, 0, 1, 1e-7) for w in x], rounds=3)
+    yield compared("VMD, 96 × 1200, four modes", ours, "vmdpy", theirs)
+
+
+def diagnosis(folder):
+    home = Path("build/peer")
+    if not (home / "installed").exists():
+        venv.create(home, with_pip=True)
+        subprocess.run([home / "bin/pip", "install", "--quiet", PEER], check=True, stdout=sys.stderr)
+        (home / "installed").touch()
+    recording = bearingdx.read(data() / "cwru/105.mat", channel="DE", rate=12_000, unit="g").cut(0, 120_000)
+    np.save(folder / "peer.npy", recording.samples)
+    command = [home / "bin/python", "-c", PEER_LOOP, folder / "peer.npy"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as peer:
+
+        def theirs():
+            peer.stdin.write(b"\n")
+            assert peer.stdout.readline()
+
+        seconds = side_by_side(partial(bearingdx.diagnose, recording, "6205"), theirs, rounds=25)
+    yield compared("`diagnose`, 10 s at 12 kHz", seconds[0], "predictive-maintenance-mcp 0.13.0", seconds[1])
+    for rate, length in ((8000, 8009), (25_600, 100_003), (48_828, 1_464_841)):
+        recording = simulate("ball", rate=rate, seconds=length / rate)
+        (ours,) = side_by_side(partial(bearingdx.diagnose, recording, "6205"))
+        yield alone(f"`diagnose`, {length} samples at {rate} Hz", ours)

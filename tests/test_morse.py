@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rig import noise
+
+from bearingdx import BearingdxError, morse_cwt
+from bearingdx.dsp.images import scalogram_images
+from bearingdx.dsp.morse import morse_magnitudes
+
+PEAK = (20 / 3) ** (1 / 3)
+
+
+def closed_form(x):
+    """The filter bank on the reflected signal, in double precision and with no short cuts."""
+    n = len(x)
+    scales = 0.689989 * 2 ** (np.arange(200) / 10)
+    w = scales[scales <= n / 5.84544, None] * np.pi * np.arange(n) / n
+    response = 2 * (w / PEAK) ** 20 * np.exp(PEAK**3 - w**3)
+    return np.fft.ifft(np.fft.fft(np.r_[x, x[::-1]])[:n] * response, 2 * n)[:, :n]
+
+
+def test_periods_are_those_that_mathworks_lists():
+    _, frequencies = morse_cwt(np.zeros(1024), rate=2)
+    assert len(frequencies) == 80
+    assert 1 / frequencies[:5] == pytest.approx([1.1517, 1.2344, 1.3230, 1.4180, 1.5197], abs=1e-4)
+
+
+@given(st.integers(64, 3000), st.integers(0, 99))
+def test_agrees_with_the_closed_form_at_any_length(length, seed):
+    x = noise(length, seed=seed)
+    difference = np.abs(morse_cwt(x, 1)[0] - closed_form(x))
+    assert difference[7:].max() < 2e-3
+    # The highest wavelets are cut off at half the rate and so never die out; their padding is finite.
+    assert difference[:7].mean() < 0.03
+
+
+@pytest.mark.parametrize("row", [8, 25, 50])
+def test_a_unit_sinusoid_has_magnitude_one(row):
+    hz = morse_cwt(np.zeros(2048), 1000)[1][row]
+    magnitudes = np.abs(morse_cwt(np.cos(2 * np.pi * hz * np.arange(2048) / 1000), 1000)[0])[:, 900:1100]
+    assert magnitudes.mean(axis=1).argmax() == row
+    assert magnitudes[row] == pytest.approx(1, abs=1e-3)
+
+
+def test_agrees_with_ssqueezepy_away_from_the_edges():
+    from ssqueezepy import Wavelet, cwt
+
+    x = noise(1024)
+    ours, frequencies = morse_cwt(x, 1)
+    wavelet = Wavelet(("gmw", {"gamma": 3, "beta": 20}))
+    theirs = cwt(x, wavelet, scales=PEAK / (2 * np.pi * frequencies))[0]
+    assert np.abs(ours - theirs)[7:45, 350:-350].max() < 1e-4
+    assert np.abs(ours - theirs)[:7, 350:-350].max() < 0.05
+
+
+def test_leading_axes_are_a_batch():
+    x = noise(2, 3, 301)
+    assert np.allclose(morse_cwt(x, 1)[0][1, 2], morse_cwt(x[1, 2], 1)[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("length", [448, 1792])
+def test_magnitudes_follow_the_full_transform(length):
+    x = noise(length)
+    averaged = np.abs(closed_form(x)).reshape(-1, 224, length // 224).mean(axis=2)
+    assert np.abs(morse_magnitudes(x, 224) - averaged).mean() < 0.03 * averaged.mean()
+
+
+def test_an_image_shows_a_burst_in_red_at_its_time_and_frequency():
+    time = np.arange(1024)
+    burst = np.exp(-(((time - 768) / 30) ** 2)) * np.cos(2 * np.pi * 0.217 * time)
+    image = scalogram_images(burst[None], 224)[0]
+    assert (image.shape, image.dtype) == ((224, 224, 3), np.uint8)
+    assert image[29, 168, 0] > 100 and image[29, 168, 2] == 0
+    assert image[200, 20, 2] > 100 and image[200, 20, 0] == 0
+
+
+@pytest.mark.parametrize("x", [np.zeros(5), np.full(64, np.nan), np.zeros(64, complex), 3.0])
+def test_bad_input_is_refused(x):
+    with pytest.raises(BearingdxError):
+        morse_cwt(x, 1)

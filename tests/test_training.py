@@ -1,0 +1,205 @@
+import errno
+import json
+import os
+import signal
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rig import KNOWN, LABELS, command, noise, one_each, record, write_rig, write_wav
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import bearingdx
+from bearingdx import BearingdxError, Recording
+from bearingdx.datasets.examples import Dataset, Example
+from bearingdx.datasets.windows import Windows
+from bearingdx.dsp.rates import resample
+from bearingdx.training import fitting
+from bearingdx.training.results import Evaluation
+
+SMALL = {"arch": "cnn-large", "window": 256, "epochs": 3}
+FORMAT_1 = Path(__file__).parent / "data" / "format-1.safetensors"
+
+
+def losses(run):
+    return [epoch.validation_loss for epoch in run.epochs]
+
+
+def test_train_prints_the_split_its_counts_and_its_meaning(cli, manifest):
+    ran = cli("train", manifest, "--arch", "wdcnn", "--epochs", 3, "--split", "specimen", "--json")
+    (row,) = ran.rows
+    assert (row["arch"], row["split"], row["unseen_specimens"], row["rate"]) == ("wdcnn", "specimen", True, 12_000)
+    assert row["windows"]["test"] == np.sum(row["test"]["confusion"]) and row["epochs"][0]["seconds"] > 0
+    assert len(row["cross_validation"]["accuracies"]) == 3
+    assert [path.name for path in Path().iterdir()] == ["wdcnn.safetensors"] and "left" in ran.err
+    text = cli("train", manifest.parent, "--arch", "wdcnn", "--epochs", 1, "--overwrite").out
+    assert "split: recording" in text and "new bearings" in text
+
+
+def test_metrics_are_scikit_learns():
+    from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
+
+    true, called = np.random.default_rng(0).integers(4, size=(2, 300))
+    metrics = Evaluation(list("abcd"), confusion_matrix(true, called).tolist(), "", "", 1).metrics
+    expected = precision_recall_fscore_support(true, called, average="macro")[:3]
+    assert [metrics[name] for name in ("precision", "recall", "f1")] == pytest.approx(expected)
+    assert metrics["specificity"] == pytest.approx(np.mean([np.mean(called[true != n] != n) for n in range(4)]))
+
+
+def test_a_seed_repeats_a_run():
+    first, again, other = (losses(bearingdx.train(one_each(), **SMALL, seed=seed)) for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_training_stops_once_converged():
+    assert len(bearingdx.train(one_each(severity=6), **SMALL | {"epochs": 30}).epochs) < 15
+
+
+def test_a_cache_too_small_for_the_data_changes_nothing(monkeypatch):
+    def run():
+        return losses(bearingdx.train(one_each(seconds=0.5), **SMALL | {"epochs": 1}, denoise=True))
+
+    whole = run()
+    monkeypatch.setattr(fitting, "CACHE_BYTES", 0)
+    assert run() == pytest.approx(whole, rel=1e-3)
+
+
+def test_a_killed_run_resumes_to_the_same_model(cli, manifest, tmp_path):
+    arguments = ["train", manifest, "--arch", "cnn-gru", "--window", 256, "--epochs", 3, "--json", "--out"]
+    (unbroken,) = cli(*arguments, "unbroken.safetensors").rows
+    with subprocess.Popen(command(*arguments, "a.safetensors"), stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr.readline().startswith("epoch 1/")
+        process.send_signal(signal.SIGKILL)
+    assert "other data or settings" in cli(*arguments, "a.safetensors", "--resume", "--seed", 5).err
+    resumed = cli(*arguments, "a.safetensors", "--resume")
+    assert "epoch 1/" not in resumed.err
+    assert [e["loss"] for e in resumed.rows[0]["epochs"]] == [e["loss"] for e in unbroken["epochs"]]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.safetensors", "unbroken.safetensors"]
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_old_model(model_file, tmp_path, monkeypatch, failure):
+    def fail(descriptor):
+        raise failure
+
+    (path := tmp_path / "old.safetensors").write_bytes(b"old")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises((BearingdxError, KeyboardInterrupt)):
+        bearingdx.load_model(model_file).save(path, overwrite=True)
+    assert path.read_bytes() == b"old" and list(tmp_path.iterdir()) == [path]
+
+
+def test_outputs_are_checked_before_the_work(cli, manifest):
+    Path("compact.safetensors").write_bytes(b"mine")
+    for arguments, cause in (([], "--overwrite"), (["--out", manifest, "--overwrite"], "is an input")):
+        ran = cli("train", manifest, *arguments)
+        assert ran.status == 2 and cause in ran.err and "epoch" not in ran.err
+    assert Path("compact.safetensors").read_bytes() == b"mine"
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        (Example(record("ball", 1), "healthy"), "only one label"),
+        (Example(Recording(noise(700), 12_000, file="short.csv"), "b"), "short.csv.*too short"),
+    ],
+)
+def test_unfit_data_are_named(second, cause):
+    with pytest.raises(BearingdxError, match=cause):
+        bearingdx.train(Dataset("data", [Example(record("healthy"), "healthy"), second]), **SMALL)
+
+
+def test_missing_weights_say_how_to_go_on(monkeypatch):
+    import huggingface_hub
+
+    def offline(*arguments):
+        raise ConnectionError
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *arguments: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
+    with pytest.raises(BearingdxError, match="--weights FILE, or add --from-scratch"):
+        bearingdx.train(one_each(), "phdn")
+
+
+def test_labels_on_noise_promise_nothing():
+    examples = [Example(Recording(noise(24_000, seed=seed), 12_000), label) for seed, label in enumerate("abc")]
+    run = bearingdx.train(Dataset("noise", examples), **SMALL)
+    assert "learned nothing" in run.test.meaning
+    assert run.model.predict(Recording(noise(24_000, seed=9), 12_000)).verdict == "inconclusive"
+
+
+def test_evaluate_leaves_out_what_the_model_has_seen(cli, model_file, manifest, tmp_path):
+    (own,) = cli("evaluate", model_file, manifest, "--json").rows
+    assert own["left_out"] == pytest.approx(2 * own["windows"], rel=0.05)
+    fresh = write_rig(tmp_path / "fresh", each=1, first_seed=100)
+    clean, noisy = (cli("evaluate", model_file, fresh, "--json", *more).rows[0] for more in ([], ["--snr", -25]))
+    assert clean["left_out"] == 0 and clean["accuracy"] > 0.95 > noisy["accuracy"]
+
+
+def test_a_model_takes_any_rate_that_covers_its_band(model_file):
+    model, samples = bearingdx.load_model(model_file), record("inner_race", 99).samples
+    at = {rate: model.predict(Recording(resample(samples, 12_000, rate), rate)) for rate in (8000, 20_480, 44_100)}
+    assert [prediction.verdict for prediction in at.values()] == ["inconclusive", "inner_race", "inner_race"]
+    assert "8000 Hz does not reach" in at[8000].reason
+
+
+@pytest.mark.parametrize("samples", [np.sin(0.9 * np.arange(24_000)), np.cumsum(noise(24_000))])
+def test_a_model_has_no_verdict_on_the_unfamiliar(model_file, samples):
+    found = bearingdx.diagnose(samples, rate=12_000, model=model_file)
+    assert found.verdict == "inconclusive" and "unlike" in found.reason
+
+
+def test_the_evidence_stands_beside_a_model_that_is_wrong(cli, tmp_path):
+    swapped = [replace(e, label=label) for e, label in zip(one_each().examples, reversed(LABELS), strict=True)]
+    bearingdx.train(Dataset("", swapped), **SMALL, out=tmp_path / "a.safetensors")
+    (row,) = cli(
+        "diagnose", write_wav(tmp_path / "a.wav", "outer_race", 7), "--model", "a.safetensors", *KNOWN, "--json"
+    ).rows
+    assert (row["verdict"], row["physical_verdict"], row["agrees"]) == ("healthy", "outer_race", False)
+    assert row["severity"] != "none" and "disagree" in row["warnings"][0] and list(row["probabilities"])
+
+
+@pytest.mark.parametrize("unlabelled", [[], ["--unlabelled"]])
+def test_adapt_writes_a_new_model(cli, model_file, tmp_path, unlabelled):
+    before, target = model_file.read_bytes(), write_rig(tmp_path / "slow", each=1, first_seed=200, rpm=1500)
+    arguments = ["adapt", model_file, target, "--epochs", 1, "--json", *unlabelled, "--overwrite", "--out"]
+    assert cli(*arguments, model_file).status == 2
+    (row,) = cli(*arguments, "new.safetensors").rows
+    assert row["test"]["accuracy"] > 0.95 and model_file.read_bytes() == before
+    windows = noise(4, 1024)
+    old, new = (bearingdx.load_model(path).predict_proba(windows) for path in (model_file, "new.safetensors"))
+    assert not np.allclose(old, new)
+
+
+def test_damaged_model_files_are_refused(model_file, tmp_path):
+    whole, rng, path = model_file.read_bytes(), np.random.default_rng(0), tmp_path / "a.safetensors"
+    flipped = [bytes([*whole[:n], whole[n] ^ 1, *whole[n + 1 :]]) for n in rng.integers(len(whole), size=5)]
+    for content in (b"", whole[: len(whole) // 2], b"\x80\x04pickle", *flipped):
+        path.write_bytes(content)
+        with pytest.raises(BearingdxError, match="damaged"):
+            bearingdx.load_model(path)
+    path.write_bytes(whole.replace(b'format_version\\": 1', b'format_version\\": 9'))
+    with pytest.raises(BearingdxError, match="upgrade bearingdx"):
+        bearingdx.load_model(path)
+
+
+def test_a_model_of_format_1_opens_and_answers_as_when_it_was_saved():
+    model = bearingdx.load_model(FORMAT_1)
+    saved = json.loads(FORMAT_1.with_suffix(".json").read_text())
+    time = np.arange(model.spec.front_end.window)
+    windows = np.sin(np.outer([0.5, 1.5, 1.82], time)) + np.sin(0.002 * time**2)
+    assert model.labels == saved["labels"]
+    assert model.predict_proba(windows) == pytest.approx(np.array(saved["probabilities"]), abs=1e-3)
+
+
+def test_the_classifier_works_inside_scikit_learn():
+    windows = Windows.cut(one_each(severity=4).examples, LABELS, 256, 256)
+    names = np.array(LABELS)[windows.labels]
+    classifier = bearingdx.BearingClassifier("cnn-large", epochs=8)
+    assert clone(classifier).get_params() == classifier.get_params()
+    assert cross_val_score(make_pipeline(FunctionTransformer(), classifier), windows.array, names, cv=2).min() > 0.9
