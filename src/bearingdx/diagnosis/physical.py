@@ -166,7 +166,8 @@ def _explain(fault: str, evidence: Evidence) -> str:
     if comb.score >= _LEAST_SCORE and (harmonics := np.count_nonzero(comb.strengths > 1.5)):
         sidebands = {"inner_race": (comb.shaft_sidebands, "shaft"), "ball": (comb.cage_sidebands, "cage")}.get(fault)
         beside = f", with sidebands at {sidebands[1]} speed" if sidebands and sidebands[0] > 0.5 else ""
-        return f"Impacts repeat at {where}: {harmonics} of its first 5 harmonics stand out{beside}."
+        lines = f"{harmonics} harmonics stand out" if harmonics > 1 else "one harmonic stands out"
+        return f"Impacts repeat at {where}: {lines}{beside}."
     if evidence.humps[fault][0] >= _LEAST_HUMP or fault != "ball":
         return f"Bursts of impacts raise a broad peak at {where}."
     cage_hz = evidence.combs["cage"].order * evidence.shaft_hz

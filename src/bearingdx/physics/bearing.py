@@ -52,8 +52,8 @@ class Bearing:
         entries = catalogue()
         if exact := [bearing for _, bearing in entries if _key(bearing.name) == _key(name)]:
             return exact[0]
-        # Seals and clearance do not change the geometry.
-        bare = _key(re.sub(r"(?i)(?<=\d)(?:[-/ ]?(?:2RS[1H]?|2Z|ZZ|DDU|C[2-5]))+$", "", name.strip()))
+        # Seals and clearance do not change the geometry, and a spreadsheet may write 6205.0.
+        bare = _key(re.sub(r"(?i)(?<=\d)(?:[-/ ]?(?:2RS[1H]?|2Z|ZZ|DDU|C[2-5]|[.,]0))+$", "", name.strip()))
         sized = [bearing for size, bearing in entries if _key(size) == bare]
         sized = [b for size, b in entries if _key(b.name.split()[0] + size) == bare] or sized
         if not sized:

@@ -9,7 +9,7 @@ from ..dsp.drift import steadied
 from ..dsp.envelope import Band, Envelopes, envelope_spectra, hann_magnitudes
 from .bearing import FAULTS, Bearing
 from .combs import Comb, Reader, Search, comb_scores
-from .lines import Lines
+from .lines import Grid, Lines
 from .speed import Speed, find_speed
 
 LEAST_REVOLUTIONS = 10
@@ -32,7 +32,7 @@ class Evidence:
     strangest: tuple[float, float]  # the order and score of the best comb at any order
     combs: dict[str, Comb]  # this and the rest are by fault
     alone: dict[str, float]  # the score without the lines that the leading fault explains
-    hidden: dict[str, float]  # what the score would gain if shaft and mains lines counted
+    hidden: dict[str, float]  # what the score would gain if impacts on shaft and mains lines counted
     humps: dict[str, np.ndarray]  # broad rises at the first three harmonics, and the highest elsewhere
 
     @property
@@ -71,7 +71,10 @@ def gather(samples: np.ndarray, rate: float, rpm: float, bearing: Bearing | None
     if bearing:
         searches = {fault: Search.of(fault, bearing, speed) for fault in FAULTS}
         combs = {fault: reader.read(fault, bearing, search) for fault, search in searches.items()}
-        hidden = {fault: searches[fault].best_score(everything) - combs[fault].score for fault in FAULTS}
+        # Only whitened bands count here: they keep impacts, and lose the beats between tones.
+        whitened = np.array([band.whitened for band in envelopes.bands])
+        impacts = Grid(everything.cells[:, whitened])
+        hidden = {f: max(0.0, searches[f].best_score(impacts) - combs[f].score) for f in FAULTS}
         leader = max(FAULTS, key=lambda fault: combs[fault].score * (0.7 if fault == "cage" else 1))
         rest = reader.without(leader, combs[leader], bearing)
         alone = {f: combs[f].score if f == leader else searches[f].best_score(rest) for f in FAULTS}

@@ -77,9 +77,10 @@ class _Random(Machine):
             rolling = self.ring(self.noise(), self.resonances())
             for order in (1.0, bearing.bpfo, bearing.bpfi, bearing.ftf, 2 * bearing.ftf):
                 if self.chance(0.45):
-                    rolling *= self.swell(
-                        order * self.rng.normal(1, 0.004) * self.angle, self.between(0.06, 0.3), self.between(1, 5)
-                    )
+                    # Deep and smooth, or sharp and shallow. Deep and sharp is what damage does.
+                    sharpness = self.between(1, 5)
+                    depth = self.between(0.08, 0.4) / sharpness
+                    rolling *= self.swell(order * self.rng.normal(1, 0.004) * self.angle, depth, sharpness)
             x += rolling * self.between(0.3, 3)
         if self.chance(0.35):  # running marks on both races tick faintly, and about equally
             path, level = self.resonances(), self.between(0.08, 0.5)
@@ -184,7 +185,7 @@ def random_case(seed: int) -> Case:
     x = machine.background(bearing) + machine.interference(bearing)
     if machine.chance(0.12):  # a sound cage may rattle a little
         x += machine.knocks(machine.strikes(bearing.ftf, wander=0.003, jitter=0.02), 0.5) * machine.between(0.1, 0.4)
-    level = machine.between(0.7 if "cage" in faults else 0.3, 15)
+    level = machine.between(0.7 if "cage" in faults else 0.2, 12)
     for fault in faults:
         x += machine.damage(fault, bearing, slip) * level * machine.between(0.6, 1.5)
     if machine.chance(0.3):  # the recorder's own filter
