@@ -25,7 +25,7 @@ def judged(samples, **options):
 def test_orders_are_the_published_ones():
     for bearing in (Bearing.from_name("6205-2Z"), Bearing.parse(geometry="balls=9,ball=7.94,pitch=39.04,angle=0")):
         assert [bearing.order(fault) for fault in FAULTS] == pytest.approx([5.4152, 3.5848, 4.7135, 0.3983], abs=3e-4)
-    assert Bearing.from_name("6205").name == "SKF 6205-2RS JEM"
+    assert Bearing.from_name("6205").name == Bearing.from_name("6205.0").name == "SKF 6205-2RS JEM"
 
 
 @given(st.integers(6, 30), st.floats(0.05, 0.3), st.floats(0, 45))

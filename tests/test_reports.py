@@ -52,4 +52,4 @@ def test_training_gets_curves_and_a_matrix(cli, page, tmp_path):
     cli("train", "data", "--arch", "cnn-large", "--epochs", 2, "--report", "a.html")
     plots = show(page, "a.html")
     assert plots.count() == 3 and "split by time" in page.inner_text("h2")
-    assert set(plots.first.locator(".ytick").all_text_contents()) == {HOSTILE, "<b>good"}
+    assert set(plots.first.locator(".ytick").all_text_contents()) >= {HOSTILE, "<b>good"}

@@ -82,9 +82,13 @@ def test_an_empty_cell_shifts_no_sample(tmp_path, other):
         found.require_finite()
 
 
-def test_text_among_the_numbers_is_named_by_line(tmp_path):
-    with pytest.raises(BearingdxError, match="line 502 has 'OVERLOAD'"):
-        read(write(tmp_path, "a", ["OVERLOAD" if n == 500 else str(v) for n, v in enumerate(noise(900))]))
+@pytest.mark.parametrize(
+    ("row", "cell", "other"), [(500, "OVERLOAD", ""), (500, "#DIV/0!", ""), (0, "#REF!", ""), (0, "about 0.1", ",0.5")]
+)
+def test_text_among_the_numbers_is_named_by_line(tmp_path, row, cell, other):
+    rows = [f"{cell if n == row else value}{other}" for n, value in enumerate(noise(900))]
+    with pytest.raises(BearingdxError, match=f"line {row + 2} has '{cell}'"):
+        read(write(tmp_path, "a,b" if other else "a", rows))
 
 
 def test_an_ambiguous_comma_is_not_guessed(tmp_path):

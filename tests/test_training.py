@@ -37,7 +37,7 @@ def test_train_prints_the_split_its_counts_and_its_meaning(cli, manifest):
     assert row["windows"]["test"] == np.sum(row["test"]["confusion"]) and row["epochs"][0]["seconds"] > 0
     assert len(row["cross_validation"]["accuracies"]) == 3
     assert [path.name for path in Path().iterdir()] == ["wdcnn.safetensors"] and "left" in ran.err
-    text = cli("train", manifest.parent, "--arch", "wdcnn", "--epochs", 1, "--overwrite").out
+    text = cli("train", manifest.parent, "--arch", "wdcnn", "--epochs", 6, "--overwrite").out
     assert "split: recording" in text and "new bearings" in text
 
 

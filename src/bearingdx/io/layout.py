@@ -13,6 +13,9 @@ from .timebase import SECONDS
 MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-")
 _NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|inf)")
 _MOMENT = re.compile(r"(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}[T ])?\d{1,2}:\d\d:\d\d\S*(?: [AP]M)?")
+# A spreadsheet's error, such as #DIV/0!, stands for a sample and is no comment.
+_ERROR = r"#(?:N/A|[A-Z/0]+[!?])"
+COMMENT = rf"(?!{_ERROR})#"
 _SAMPLE_ROWS = 64
 
 
@@ -33,7 +36,7 @@ class Layout:
 
 def find_layout(lines: list[str]) -> Layout:
     """The layout of a table from its first lines. The body is judged first, by the last of them."""
-    body = [line for line in lines if re.search(r"\d", line) and not line.startswith("#")][-_SAMPLE_ROWS:]
+    body = [line for line in lines if re.search(r"\d", line) and not re.match(COMMENT, line)][-_SAMPLE_ROWS:]
     separator = _separator(body, lines)
     sample = [row for line in body if "number" in map(_kind, row := split_cells(line, separator))]
     if not sample:
@@ -103,10 +106,13 @@ def _commas_part_columns(rows: list[list[str]], lines: list[str]) -> bool:
 
 def _first_row(lines: list[str], separator: str, kinds: list[str]) -> int:
     def is_data(line: str) -> bool:
-        found = [_kind(cell) for cell in split_cells(line, separator)]
+        cells = split_cells(line, separator)
+        # Beside a decimal number, a spoiled one is still data. The parser will name it.
+        spoiled = rf"{_ERROR}|.*\d\W\d+" if any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in cells) else _ERROR
+        found = ["number" if _kind(c) == "text" and re.fullmatch(spoiled, c) else _kind(c) for c in cells]
         wanted = [(i, kind) for i, kind in enumerate(kinds) if kind in ("number", "moment")]
         fits = all(i < len(found) and found[i] in (kind, "empty") for i, kind in wanted)
-        return fits and "number" in found and not line.startswith("#")
+        return fits and "number" in found and not re.match(COMMENT, line)
 
     filled = [(n, is_data(line)) for n, line in enumerate(lines) if line.strip(' \t,;|"')]
     # A lone number among the lines above the header is not yet the table.

@@ -12,8 +12,9 @@ from .timebase import rate_from_step, sampling_rate
 
 
 def load(path: Path) -> list[Recording]:
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
     # lvm_read.read unpickles a neighbouring .pkl file whatever its options say; read_str never does.
-    content = lvm_read.read_str(path.read_text(encoding="utf-8-sig", errors="replace"))
+    content = lvm_read.read_str(text.rstrip("\n ") + "\n")
     segments = [content[n] for n in range(content["Segments"]) if "data" in content[n]]
     header = segments[0]
     if any(segment["Channel names"] != header["Channel names"] for segment in segments):
@@ -29,6 +30,8 @@ def load(path: Path) -> list[Recording]:
             cell = {key: row[at] for key, row in header.items() if isinstance(row, list) and at < len(row)}
             if cell.get("X_Dimension", "Time") != "Time":
                 raise InputError("holds a spectrum or another function, not a time signal; save the waveform")
+            if len(values) < cell.get("Samples", 0) and not text.endswith("\n"):
+                raise InputError(f"declares {cell['Samples']:.0f} samples, but is cut short; copy it again")
             step = cell.get("Delta_X", 1)
             rate = rate_from_step(step) if step > 0 and step != 1 else None  # 1 is LabVIEW's "unknown"
             if times is not None and not np.isnan(times).all():

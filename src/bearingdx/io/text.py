@@ -15,7 +15,7 @@ from ..errors import InputError
 from ..recording import Recording
 from .columns import Column, titled, to_recordings
 from .frames import seconds_since
-from .layout import MISSING, Layout, find_layout
+from .layout import COMMENT, MISSING, Layout, find_layout
 from .stated import parse_time, stated
 from .timebase import is_ramp
 
@@ -115,12 +115,14 @@ class _Table:
 
     def _data_rows(self, lines: list[bytes], separator: bytes) -> list[int]:
         """The lines that hold a sample. In a lone column a blank line is an empty cell, and stays."""
-        filled = [n for n, line in enumerate(lines) if line.strip(separator + b' \t\r"\x1a') and line[:1] != b"#"]
+        comment = re.compile(COMMENT.encode())
+        kept = [n for n, line in enumerate(lines) if line[:1] != b"#" or not comment.match(line)]
+        filled = [n for n in kept if lines[n].strip(separator + b' \t\r"\x1a')]
         double_spaced = len(filled) > 1 and bool((np.diff(filled) == 2).all())
         if len(self.numeric) > 1 or "moment" in self.layout.kinds or double_spaced or not filled:
             return filled
         first = 0 if self.values else filled[0]
-        return [n for n in range(first, filled[-1] + 1) if lines[n][:1] != b"#"]
+        return [n for n in kept if first <= n <= filled[-1]]
 
     def _to_numbers(self, cells: pl.Series, line_numbers: list[int]) -> pl.Series:
         plain = cells.str.replace("−", "-", literal=True)

@@ -28,7 +28,7 @@ def load(path: Path) -> list[Recording]:
     with CalamineWorkbook.from_path(path) as book:
         for name in book.sheet_names:
             text = io.StringIO()
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
             try:
                 sheets[name] = read_table(io.BytesIO(text.getvalue().encode()))

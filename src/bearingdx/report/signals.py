@@ -66,7 +66,8 @@ def scalogram(
         "showscale": False,
         "name": "",
     }
-    return figure([heat], "Time (s)", "Frequency (Hz)", height=height, yaxis={"type": "log", "dtick": "D2"})
+    ticks = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]
+    return figure([heat], "Time (s)", "Frequency (Hz)", height=height, yaxis={"type": "log", "tickvals": ticks})
 
 
 def _loudest_scalogram(recording: Recording, rpm: float | None) -> Figure:
