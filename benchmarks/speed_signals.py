@@ -12,6 +12,7 @@ from common import alone, compared, data, side_by_side
 import bearingdx
 from bearingdx.dsp.images import scalogram_images
 from bearingdx.dsp.morse import morse_magnitudes, morse_scales
+from bearingdx.dsp.threads import cores, in_threads
 from bearingdx.dsp.vmd import vmd
 from bearingdx.physics.simulator import simulate
 
@@ -74,16 +75,20 @@ def morse(folder):
         return
     x, rows = windows(64, 1024), len(morse_scales(1024))
     wavelet = fcwt.Morlet(2.0)
-    scales, plan = fcwt.Scales(wavelet, fcwt.FCWT_LOGSCALES, 12_000, 22, 5200, rows), fcwt.FCWT(wavelet, 1, False, True)
+    scales = fcwt.Scales(wavelet, fcwt.FCWT_LOGSCALES, 12_000, 22, 5200, rows)
     out = np.zeros((rows, 1024), np.complex64)
 
-    def with_fcwt():
+    def with_fcwt(plan):
         for window in x:
             plan.cwt(window, scales, out)
             np.abs(out)
 
-    ours, theirs = side_by_side(partial(morse_magnitudes, x, 224), with_fcwt, rounds=15)
-    yield compared("Magnitudes for the network, 64 × 1024", ours, "fCWT (Morlet)", theirs)
+    ours, *theirs = side_by_side(
+        partial(in_threads, partial(morse_magnitudes, columns=224), np.split(x, 4)),  # as the images take them
+        *(partial(with_fcwt, fcwt.FCWT(wavelet, threads, False, True)) for threads in (1, cores())),
+        rounds=15,
+    )
+    yield compared("Magnitudes for the network, 64 × 1024", ours, "fCWT (Morlet), its best thread count", min(theirs))
 
 
 def images(folder):

@@ -92,11 +92,8 @@ def test_an_export_that_differs_from_pytorch_is_not_written(model_file, tmp_path
     import onnx
 
     def wrong_graph(scorer, views):
-        graph = onnx.load(right)
-        graph.graph.ClearField("initializer")
-        graph.graph.initializer.extend(i for i in onnx.load(right).graph.initializer if i.name != "evidence")
         scorer.temperature *= 20
-        return graph
+        return onnx.load(right)
 
     bearingdx.export(model_file, right := tmp_path / "right.onnx")
     monkeypatch.setattr(onnx_export, "_trace", wrong_graph)

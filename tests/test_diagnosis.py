@@ -64,7 +64,7 @@ def test_a_second_fault_is_listed():
 
 
 def test_severity_is_apart_from_confidence():
-    small, large = (diagnose(record("outer_race", seconds=8, severity=size), "6205") for size in (0.5, 8))
+    small, large = (diagnose(record("outer_race", 1, seconds=8, severity=size), "6205") for size in (0.5, 8))
     assert min(small.confidence, large.confidence) > 0.9 and (small.severity, large.severity) == ("low", "high")
 
 

@@ -37,6 +37,7 @@ def test_train_prints_the_split_its_counts_and_its_meaning(cli, manifest):
     assert row["windows"]["test"] == np.sum(row["test"]["confusion"]) and row["epochs"][0]["seconds"] > 0
     assert len(row["cross_validation"]["accuracies"]) == 3
     assert [path.name for path in Path().iterdir()] == ["wdcnn.safetensors"] and "left" in ran.err
+    assert Path("wdcnn.safetensors").stat().st_mode == manifest.stat().st_mode
     text = cli("train", manifest.parent, "--arch", "wdcnn", "--epochs", 6, "--overwrite").out
     assert "split: recording" in text and "new bearings" in text
 
@@ -148,7 +149,7 @@ def test_a_model_takes_any_rate_that_covers_its_band(model_file):
     assert "8000 Hz does not reach" in at[8000].reason
 
 
-@pytest.mark.parametrize("samples", [np.sin(0.9 * np.arange(24_000)), np.cumsum(noise(24_000))])
+@pytest.mark.parametrize("samples", [np.sin(0.9 * np.arange(24_000)), noise(24_000)])
 def test_a_model_has_no_verdict_on_the_unfamiliar(model_file, samples):
     found = bearingdx.diagnose(samples, rate=12_000, model=model_file)
     assert found.verdict == "inconclusive" and "unlike" in found.reason

@@ -4,11 +4,13 @@ import logging
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from contextlib import redirect_stdout
 from itertools import islice
 from multiprocessing import get_context
-from typing import Any, TypeVar
+from typing import Any, TextIO, TypeVar, cast
 
 from .dsp.threads import cores
 from .errors import BearingdxError, first_line, require_extra
@@ -78,6 +80,16 @@ def _start_worker() -> None:
     threadpool_limits(1)
 
 
+class _OwnOutput:
+    """Standard output for this thread alone. Ray prints its notices from another, and they would spoil results."""
+
+    def __init__(self) -> None:
+        self._stream, self._thread = sys.stdout, threading.get_ident()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream if threading.get_ident() == self._thread else sys.stderr, name)
+
+
 def _on_ray(
     work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]], address: str, threads: int
 ) -> Iterator[tuple[int, Result]]:
@@ -101,10 +113,10 @@ def _on_ray(
         task: Any = ray.remote(num_cpus=min(threads, largest), max_retries=_RAY_RETRIES)(_call)
         shared = ray.put(work)  # sent once, however large it is
         room = 2 * max(1, int(ray.cluster_resources().get("CPU", 1)))
-        for number, reference in _as_they_end(
-            jobs, room, lambda job: task.remote(shared, job), lambda refs: ray.wait(refs)[0]
-        ):
-            yield number, ray.get(reference)
+        ends = _as_they_end(jobs, room, lambda job: task.remote(shared, job), lambda refs: ray.wait(refs)[0])
+        with redirect_stdout(cast(TextIO, _OwnOutput())):
+            for number, reference in ends:
+                yield number, ray.get(reference)
     except ray.exceptions.RayError as error:
         cause = getattr(error, "cause", error)
         raise BearingdxError(f"a job on the Ray cluster failed: {first_line(cause)}") from error

@@ -1,5 +1,6 @@
 """The training-free verdict: from fault evidence to a named fault, none, or the reason for doubt."""
 
+from bisect import bisect
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -20,7 +21,8 @@ _SEGMENT_REVOLUTIONS, _SEGMENT_SAMPLES = 400, 1 << 21
 _RATE_TO_RULE_OUT = 4000
 _LEAST_SCORE, _LEAST_HUMP = 2.0, 1.5
 _STRANGE_SCORE = 5.0
-_SEVERITY_SCORES = (3.0, 7.0)
+# Where medium and high start, in the whole band. Impacts that come in bursts raise its kurtosis, but no comb.
+_SEVERITY_SCORES, _SEVERITY_KURTOSES = (4.0, 7.0), (2.0, 20.0)
 _DB_PER_STRENGTH, _NOISE_DB = 10 / np.log(10), 4.8
 
 
@@ -140,9 +142,7 @@ def _verdict(mean: dict[str, float], by_segment: np.ndarray, best: Evidence, dou
     if named:
         # Of two near certainties, the stronger comb is the main fault.
         fault, *others = sorted(named, key=lambda f: (mean[f] < mean[named[0]] - 0.02, -best.combs[f].score))
-        # How much of the whole signal the impacts make up, where confidence asks only whether they are there.
-        severity = ("low", "medium", "high")[int(np.searchsorted(_SEVERITY_SCORES, best.combs[fault].by_row[0]))]
-        return Finding(fault, _explain(fault, best), mean[fault], severity, others)
+        return Finding(fault, _explain(fault, best), mean[fault], _severity(fault, best), others)
     if mean[ranked[0]] >= SUSPECTING or by_segment.max() >= NAMING:
         fault = FAULTS[int(by_segment.max(axis=0).argmax())]
         extent = "in part of the recording only" if by_segment.max() >= NAMING else "but too weak to name it"
@@ -158,6 +158,12 @@ def _verdict(mean: dict[str, float], by_segment: np.ndarray, best: Evidence, dou
     return Finding(
         NO_FAULT, "No fault frequency stands out in any band, and there are no unexplained impacts.", confidence, "none"
     )
+
+
+def _severity(fault: str, evidence: Evidence) -> str:
+    """How much of the whole signal the impacts make up, where confidence asks only whether they are there."""
+    by_comb = bisect(_SEVERITY_SCORES, evidence.combs[fault].by_row[0])
+    return ("low", "medium", "high")[max(by_comb, bisect(_SEVERITY_KURTOSES, evidence.kurtosis[0]))]
 
 
 def _explain(fault: str, evidence: Evidence) -> str:

@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from .morse import morse_magnitudes, morse_scales
-from .threads import chunks, in_threads
+from .threads import chunks, cores, in_threads
 
-_WINDOWS_PER_JOB = 8
+_WINDOWS_PER_JOB = 16
 
 
 def _jet() -> np.ndarray:
@@ -48,5 +48,5 @@ def scalogram_images(windows: np.ndarray, size: int) -> np.ndarray:
         for level, target in zip(levels, out[part], strict=True):
             _PALETTE.take(level, out=target, mode="clip")
 
-    in_threads(draw, chunks(len(windows), _WINDOWS_PER_JOB))
+    in_threads(draw, chunks(len(windows), min(_WINDOWS_PER_JOB, -(-len(windows) // cores()))))
     return out.view(np.uint8).reshape(len(windows), size, size, 4)[..., :3]

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -40,6 +41,9 @@ def text_frames(pipe: io.BufferedIOBase) -> tuple[list[str], Iterator[np.ndarray
         raise InputError(f"standard input: {error}; for raw samples give --dtype") from error
 
     def parse(lines: list[str], columns: list[int]) -> np.ndarray:
+        if len(layout.kinds) == 1:
+            with suppress(ValueError):  # the usual case, many times faster
+                return np.array(lines, float)[:, None]
         rows = (split_cells(line, layout.separator) if len(layout.kinds) > 1 else [line] for line in lines)
         values = [_number(row, column, layout.decimal_comma) for row in rows for column in columns]
         return np.array(values).reshape(-1, len(columns))
@@ -55,11 +59,16 @@ def text_frames(pipe: io.BufferedIOBase) -> tuple[list[str], Iterator[np.ndarray
 def _line_batches(pipe: io.BufferedIOBase) -> Iterator[list[str]]:
     pending = b""
     while chunk := pipe.read1(_CHUNK):
-        *lines, pending = (pending + chunk).split(b"\n")
+        whole, end, pending = (pending + chunk).rpartition(b"\n")
         pending = pending[:_LONGEST_LINE]
-        yield [line[:_LONGEST_LINE].decode("utf-8-sig", errors="replace").replace("\r", "") for line in lines]
+        if end:
+            yield _lines(whole)
     if pending:
-        yield [pending.decode("utf-8-sig", errors="replace").replace("\r", "")]
+        yield _lines(pending)
+
+
+def _lines(block: bytes) -> list[str]:
+    return [line[:_LONGEST_LINE] for line in block.decode("utf-8-sig", errors="replace").replace("\r", "").split("\n")]
 
 
 def _number(row: list[str], column: int, decimal_comma: bool) -> float:

@@ -76,4 +76,4 @@ def fourier_basis(length: int, bins: slice) -> Tensor:
 def power(spectra: Tensor) -> Tensor:
     """The power in spectra made with `fourier_basis`."""
     real, imaginary = spectra.chunk(2, dim=-1)
-    return real.square() + imaginary.square()
+    return torch.addcmul(real * real, imaginary, imaginary)

@@ -32,7 +32,8 @@ def _as_row(x: Tensor) -> Tensor:
 
 
 def _power_spectrum(x: Tensor, size: int) -> Tensor:
-    return torch.view_as_real(torch.fft.rfft(F.pad(x, (0, size - x.shape[-1])))).square().sum(dim=-1)
+    real, imaginary = torch.view_as_real(torch.fft.rfft(F.pad(x, (0, size - x.shape[-1])))).unbind(dim=-1)
+    return torch.addcmul(real * real, imaginary, imaginary)
 
 
 class Compact(Network):
@@ -52,7 +53,7 @@ class Compact(Network):
             nn.MaxPool2d((1, 2)),
             *_stack((24, 32, 5, 2), (32, 48, 5, 2), (48, 48, 3, 2)),
             nn.Flatten(),
-            *head(48 * self.bins // 64),
+            *head(48 * -(-self.bins // 64)),
         )
         # A learned filter bank, which starts as Gabor pairs across the band.
         self.bank = nn.Linear(_TAPS, 2 * _FILTERS, bias=False)
@@ -80,7 +81,7 @@ class Compact(Network):
         """Logits from the spectrum, the waveform and the envelope spectra of four bands."""
         x = wave[:, 0]
         spectrum = _power_spectrum(x * self.taper, self.size)[:, : self.bins] / (x.shape[1] / 2)
-        energy = power(self.bank(F.pad(x, (24, 24)).unfold(1, _TAPS, _HOP)))
+        energy = power(self.bank(F.pad(x, (24, 24)).unfold(1, _TAPS, _HOP).contiguous()))
         envelopes = (energy.unflatten(2, (4, -1)).sum(dim=3) + 1e-3).sqrt().transpose(1, 2)
         modulation = _power_spectrum(envelopes / envelopes.mean(dim=2, keepdim=True) - 1, self.size // _HOP)
         return [

@@ -41,7 +41,7 @@ class Familiarity(nn.Module):
         self.register_buffer("shapes", torch.zeros(1, self.basis.shape[1] // 2))
 
     def spectrum(self, wave: Tensor) -> Tensor:
-        framed = wave[:, 0].unfold(1, self.frame, self.hop)
+        framed = wave[:, 0].unfold(1, self.frame, self.hop).contiguous()  # one large product, not many small
         spectrum = power(framed @ self.basis).mean(dim=1)
         return spectrum / (spectrum.mean(dim=1, keepdim=True) + 1e-12)
 

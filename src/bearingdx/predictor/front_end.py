@@ -25,7 +25,7 @@ class FrontEnd:
 
     @property
     def stride(self) -> int:
-        """Between windows when judging a signal. Long windows overlap, so that a short signal has several."""
+        """Between test windows. Long windows overlap, so that a short signal has several."""
         return self.window if self.window <= 2048 else self.window // 4
 
     @property

@@ -89,11 +89,12 @@ class Model:
         front_end = self.spec.front_end
         if reason := self.too_narrow(recording):
             return Prediction(INCONCLUSIVE, 0.0, {}, reason=reason)
+        stride = max(front_end.stride, front_end.window // 2)  # more overlap would only repeat the same votes
         scores = []
         for part in np.array_split(recording.samples, 1 + len(recording) // _SAMPLES_AT_ONCE):
             piece = Example(Recording(part, recording.rate, rpm=recording.rpm), UNLABELLED, bearing=bearing)
             windows = Windows.cut(
-                [piece.at_rate(front_end.rate)], [], front_end.window, front_end.stride, evidence=front_end.evidence
+                [piece.at_rate(front_end.rate)], [], front_end.window, stride, evidence=front_end.evidence
             )
             if not len(windows):
                 raise InputError(

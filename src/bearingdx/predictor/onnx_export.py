@@ -96,16 +96,34 @@ def _trace(scorer: Scorer, views: dict[str, np.ndarray]) -> Any:
             verbose=False,
         )
     assert program is not None
-    return program.model_proto
+    traced = program.model_proto
+    if "evidence" in views:
+        _make_evidence_optional(traced.graph)
+    return traced
+
+
+def _make_evidence_optional(graph: Any) -> None:
+    """Give it a default of one row of zeros, spread over the batch, so that raw windows alone will do."""
+    from onnx import helper, numpy_helper
+
+    for node in graph.node:
+        node.input[:] = ["batch_evidence" if name == "evidence" else name for name in node.input]
+    graph.initializer.append(numpy_helper.from_array(np.zeros((1, EVIDENCE_SIZE), np.float32), "evidence"))
+    next(i for i in graph.input if i.name == "evidence").type.tensor_type.shape.dim[0].dim_param = "rows"
+    spreading = [
+        helper.make_node("Shape", ["wave"], ["evidence_rows"], end=1),
+        helper.make_node("Shape", ["evidence"], ["evidence_columns"], start=1),
+        helper.make_node("Concat", ["evidence_rows", "evidence_columns"], ["evidence_shape"], axis=0),
+        helper.make_node("Expand", ["evidence", "evidence_shape"], ["batch_evidence"]),
+    ]
+    for place, node in enumerate(spreading):
+        graph.node.insert(place, node)
 
 
 def _describe(graph: Any, model: Model) -> None:
-    from onnx import helper, numpy_helper
+    from onnx import helper
 
     front_end = model.spec.front_end
-    if front_end.evidence:  # a default makes the input optional, so that raw windows alone will do
-        graph.graph.initializer.append(numpy_helper.from_array(np.zeros((1, EVIDENCE_SIZE), np.float32), "evidence"))
-        next(i for i in graph.graph.input if i.name == "evidence").type.tensor_type.shape.dim[0].dim_param = "rows"
     for node in graph.graph.node:
         del node.metadata_props[:]  # stack traces, with the paths of this machine
     plain = {

@@ -29,7 +29,7 @@ class Conditioner(nn.Module):
     def forward(self, wave: Tensor) -> Tensor:
         wave = _standardised(wave).unsqueeze(1)  # first too, so that a large offset costs no precision
         padded = F.pad(F.pad(wave, (self.reach, self.reach), "reflect"), (0, -self.window % _BLOCK))
-        filtered = padded[:, 0].unfold(1, len(self.matrix), _BLOCK) @ self.matrix
+        filtered = padded[:, 0].unfold(1, len(self.matrix), _BLOCK).contiguous() @ self.matrix
         return _standardised(filtered.flatten(1)[:, : self.window]).unsqueeze(1)
 
 

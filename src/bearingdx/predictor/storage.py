@@ -61,10 +61,13 @@ def save_tensors(path: Path, tensors: "Mapping[str, Tensor]", metadata: dict[str
     from safetensors.torch import save_file
 
     with atomic(path) as scratch:
+        scratch.touch()
+        mode = scratch.stat().st_mode
         try:
             save_file({name: t.detach().cpu().contiguous() for name, t in tensors.items()}, scratch, metadata)
         except SafetensorError as error:  # how it reports a full disk
             raise OSError(first_line(error)) from error
+        scratch.chmod(mode)  # safetensors makes its file private, whatever the user's umask
 
 
 def save_model(model: Model, path: Path, *, overwrite: bool) -> None:
