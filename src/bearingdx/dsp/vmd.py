@@ -73,12 +73,13 @@ def _iterate(
 def denoise(windows: np.ndarray) -> np.ndarray:
     """Decompose into five modes and add up those that carry the signal or its impacts.
 
-    A mode stays if it correlates with the window at least half as well as the best one, or if its
-    kurtosis is above 4 (Gaussian noise has 3).
+    A mode stays if it correlates with the window at least a fifth as well as the best one, or if its
+    kurtosis is above 4 (Gaussian noise has 3). A stricter rule removes hardly more noise, and takes
+    from a clean signal the weak resonances that tell faults apart.
     """
-    modes, _ = vmd(windows, modes=5, alpha=1000, tolerance=1e-6, iterations=100)
+    modes, _ = vmd(windows, modes=5, alpha=500, tolerance=1e-6, iterations=100)
     shapes = standardised(modes)
     correlation = np.vecdot(shapes, standardised(windows)[..., None, :])
     kurtosis = np.square(np.square(shapes)).mean(axis=-1)
-    keep = (correlation >= 0.5 * correlation.max(axis=-1, keepdims=True)) | (kurtosis > 4)
+    keep = (correlation >= 0.2 * correlation.max(axis=-1, keepdims=True)) | (kurtosis > 4)
     return (modes * keep[..., None]).sum(axis=-2)
