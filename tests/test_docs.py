@@ -27,6 +27,7 @@ def test_the_demo_offline_and_then_every_example(cli, monkeypatch):
     assert demo.status == 0 and "simulated" in demo.out and "training from scratch" in demo.out
     assert "outer_race.csv [acceleration]: outer_race" in demo.out
     assert "simulated" in Path("bearingdx-demo/report.html").read_text()
+    assert "on simulated recordings" in Path("bearingdx-demo/training.html").read_text()
 
     def run_line(line):
         program, *arguments = shlex.split(line)

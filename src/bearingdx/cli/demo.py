@@ -37,6 +37,7 @@ def demo(*, out: Annotated[Path, Parameter(help="The folder to write into.")] = 
     from ..models.backbones import WeightsUnavailableError
     from ..physics.bearing import Bearing
     from ..report.diagnoses import diagnosis_page
+    from ..report.models import model_page
     from ..report.page import write_page
     from ..training.api import train
     from ..training.results import Training
@@ -56,7 +57,9 @@ def demo(*, out: Annotated[Path, Parameter(help="The folder to write into.")] = 
     except WeightsUnavailableError:
         say("The ImageNet weights cannot be downloaded, as there is no network; training from scratch.")
         training = fit(pretrained=False)
-    show_training(training, model, out / "training.html", json=False)
+    show_training(training, model, None, json=False)
+    write_page(out / "training.html", model_page("PHDN on simulated recordings", training.test, training))
+    say(f"Report: {out / 'training.html'}")
 
     say("", "3. Diagnosing four fresh recordings, with the model and the physical evidence")
     results = []
