@@ -19,6 +19,8 @@ _NOISE_STEP_DB = 4
 _SCATTER_ALLOWED = 1.2
 # And a match must stand this far above what scatter gives by chance, in squared standard deviations.
 _CHANCE = 20
+# Plain noise scores a half where it leaves unexplained this share of what the known shapes leave.
+_PLAIN_SHARE = 0.2
 # The least score that counts as unfamiliar. A change of load or speed stays under it.
 LEAST_THRESHOLD = 0.34
 # One bearing under one condition stays under this.
@@ -26,9 +28,8 @@ SAME_BEARING = 0.05
 
 
 class Familiarity(nn.Module):
-    """Scores 0 for a known shape, and about 1 for one that has nothing in common with any."""
-
     basis: Tensor
+    plain: Tensor
     shapes: Tensor
 
     def __init__(self, window: int) -> None:
@@ -38,6 +39,7 @@ class Familiarity(nn.Module):
         bins = slice(_BINS.start, _BINS.stop * self.frame // _FRAME)
         self.scatter = 2 / (1 + (window - self.frame) // self.hop + 1)
         self.register_buffer("basis", fourier_basis(self.frame, bins), persistent=False)
+        self.register_buffer("plain", _plain_noises(np.arange(bins.start, bins.stop) / self.frame), persistent=False)
         self.register_buffer("shapes", torch.zeros(1, self.basis.shape[1] // 2))
 
     def spectrum(self, wave: Tensor) -> Tensor:
@@ -45,11 +47,24 @@ class Familiarity(nn.Module):
         spectrum = power(framed @ self.basis).mean(dim=1)
         return spectrum / (spectrum.mean(dim=1, keepdim=True) + 1e-12)
 
-    def forward(self, wave: Tensor) -> Tensor:
+    def forward(self, wave: Tensor) -> tuple[Tensor, Tensor]:
+        """Two scores from 0 to 1: how far each window is from the known shapes, and how much nearer plain noise is.
+
+        Hiss can resemble a resonance as closely as that resonance resembles itself at another load,
+        so the first score alone would let it pass.
+        """
         shape = _shape(self.spectrum(wave))
-        match = (shape @ self.shapes.T).amax(dim=1).clamp_min(0)
-        mismatch = shape.square().sum(dim=1) - match.square() - _SCATTER_ALLOWED * self.scatter * shape.shape[1]
-        return 1 - match / (match.square() + mismatch.clamp_min(0) + _CHANCE * self.scatter).sqrt()
+        match, mismatch = self._fit(shape, self.shapes)
+        _, plain_mismatch = self._fit(shape, self.plain)
+        chance = _CHANCE * self.scatter
+        distance = 1 - match / (match.square() + mismatch + chance).sqrt()
+        return distance, mismatch / (mismatch + plain_mismatch / _PLAIN_SHARE + 2 * chance)
+
+    def _fit(self, shape: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
+        """The best match, and the squared remainder that scatter does not account for."""
+        match = (shape @ candidates.T).amax(dim=1).clamp_min(0)
+        remainder = shape.square().sum(dim=1) - match.square() - _SCATTER_ALLOWED * self.scatter * shape.shape[1]
+        return match, remainder.clamp_min(0)
 
     def learn(self, spectra: Tensor, labels: np.ndarray, lowest_snr_db: float) -> None:
         """Add the typical spectra of each label, clean and under the noise that the network can bear."""
@@ -64,6 +79,15 @@ class Familiarity(nn.Module):
 def _shape(spectrum: Tensor) -> Tensor:
     level = torch.log(spectrum + _FLOOR)
     return level - level.mean(dim=1, keepdim=True)
+
+
+def _plain_noises(frequencies: np.ndarray) -> Tensor:
+    """Shapes without any resonance: power laws, and white noise through a low-pass or high-pass filter."""
+    slopes = [frequencies**power for power in np.arange(-4, 6.1, 0.25) if power]
+    ratios = np.tan(np.pi * frequencies) / np.tan(np.pi * np.arange(0.01, 0.4, 0.005))[:, None]
+    filters = [1 / (1 + ratios ** (side * 2 * order)) for side in (-1, 1) for order in (1, 2, 3, 4, 6, 8)]
+    spectra = torch.from_numpy(np.vstack([*slopes, *filters]))
+    return nn.functional.normalize(_shape(spectra / spectra.mean(dim=1, keepdim=True)), dim=1).float()
 
 
 def _centres(spectra: Tensor) -> Tensor:

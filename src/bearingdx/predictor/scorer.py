@@ -59,12 +59,13 @@ class Scorer(nn.Module):
         views = dict(views)
         with torch.autocast(views["wave"].device.type, enabled=False):
             views["wave"] = self.condition(views["wave"])
-            unfamiliarity = self.familiarity(views["wave"])
+            distance, plainness = self.familiarity(views["wave"])
+            unfamiliarity = torch.maximum(distance, plainness)
             if "denoised" in views:
                 views["wave"] = self.condition(views.pop("denoised"))
         if "evidence" not in views:
             return self.network(**views).float(), unfamiliarity
-        trust = torch.sigmoid(4 * (1 - unfamiliarity / self.known_within))
+        trust = torch.sigmoid(4 * (1 - distance / self.known_within))
         logits = self.network(**views, trust=trust).float()
         # A clear fault of a kind that training showed is familiar on any bearing.
         recognised = (views["evidence"][:, FAULT_PROBABILITIES] * self.faults_seen).amax(dim=1)
