@@ -43,8 +43,9 @@ def _bars(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
                 for name, own in _by_model(rows, protocol).items()
             ],
             y="%",
-            height=360,
+            height=420,
             xaxis={"type": "category"},
+            legend={"orientation": "h"},
         )
         for protocol in ("paper", "strict")
     }
