@@ -9,15 +9,17 @@ import threading
 import time
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
-from rig import KNOWN, write_rig
+from rig import KNOWN, LABELS, one_each, write_rig
 
-from bearingdx.experiments import runs
+from bearingdx.experiments import protocols, runs
 from bearingdx.experiments.reproduce import Store, plan
 from bearingdx.experiments.summary import notes, summarise
 from bearingdx.experiments.tables import TABLES, Line, Table
 from bearingdx.report.experiments import experiment_page
+from bearingdx.training.fitting import Settings
 
 PLUGIN = """
 from torch import nn
@@ -152,3 +154,15 @@ def test_a_run_measures_noise_and_transfers(manifest, protocol):
     job = next(j for j in plan(Table("", str(manifest), (row,))).jobs.values() if j.run.protocol == protocol)
     measures = runs.perform(job)["measures"]
     assert measures["snr -10"] < measures["snr 10"] and measures["to 2 with 0.3"] > 60
+
+
+def test_the_first_papers_noise_is_in_the_signal_and_not_in_its_padding(monkeypatch):
+    monkeypatch.setattr(protocols, "class_lengths", lambda _: dict(zip(LABELS, (500, 800, 650), strict=True)))
+    parts = protocols.paper_parts(one_each(), Settings("resnet1d"), 1, (0.7, 0.15), 1)
+    assert parts.lengths == [500, 800, 650]
+    noisy = parts.noisy(parts.train, 0, seed=0)
+    for code, length in enumerate(parts.lengths):
+        before, after = (windows.array[windows.labels == code] for windows in (parts.train, noisy))
+        assert np.all(after[:, length:] == after[:, -1:])
+        likeness = np.corrcoef(before[:, :length].ravel(), after[:, :length].ravel())[0, 1]
+        assert likeness == pytest.approx(0.5**0.5, abs=0.02)  # half of the power is noise

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from rig import KNOWN, LABELS, command, noise, one_each, record, write_rig, write_wav
+from scipy.signal import butter, sosfilt
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -19,8 +20,8 @@ from bearingdx import BearingdxError, Recording
 from bearingdx.datasets.examples import Dataset, Example
 from bearingdx.datasets.windows import Windows
 from bearingdx.dsp.rates import resample
-from bearingdx.training import fitting
-from bearingdx.training.results import Evaluation
+from bearingdx.training import fitting, loop
+from bearingdx.training.results import Epoch, Evaluation
 
 SMALL = {"arch": "cnn-large", "window": 256, "epochs": 3}
 FORMAT_1 = Path(__file__).parent / "data" / "format-1.safetensors"
@@ -59,6 +60,16 @@ def test_a_seed_repeats_a_run():
 
 def test_training_stops_once_converged():
     assert len(bearingdx.train(one_each(severity=6), **SMALL | {"epochs": 30}).epochs) < 15
+
+
+def test_a_run_that_converges_early_cools_down_to_a_rate_of_zero():
+    recipe = bearingdx.Recipe(50, learning_rate=1, warmup=0, cooldown=2)
+    accuracies = (0.9, 1, 1, 0.99, 1)  # a slip while cooling down does not start the run again
+    history = [Epoch(number, 0.1, 0.01, accuracy, 1) for number, accuracy in enumerate(accuracies, 1)]
+    assert [loop._planned_epochs(history[:count], recipe) for count in range(6)] == [50, 50, 50, 5, 5, 5]
+    assert loop._planned_epochs(history[:3], replace(recipe, epochs=4)) == 4
+    rates = [loop._learning_rate(recipe, elapsed, 5) for elapsed in (3, 4, 5)]
+    assert rates == pytest.approx([loop._learning_rate(recipe, 3, 50), 0.5, 0], abs=0.01)
 
 
 def test_a_cache_too_small_for_the_data_changes_nothing(monkeypatch):
@@ -149,7 +160,16 @@ def test_a_model_takes_any_rate_that_covers_its_band(model_file):
     assert "8000 Hz does not reach" in at[8000].reason
 
 
-@pytest.mark.parametrize("samples", [np.sin(0.9 * np.arange(24_000)), noise(24_000)])
+@pytest.mark.parametrize(
+    "samples",
+    [
+        np.sin(0.9 * np.arange(24_000)),
+        noise(24_000),
+        np.diff(noise(24_000), 2),
+        sosfilt(butter(5, 0.53, "high", output="sos"), noise(24_000)),
+    ],
+    ids=["tone", "white noise", "rising noise", "hiss"],
+)
 def test_a_model_has_no_verdict_on_the_unfamiliar(model_file, samples):
     found = bearingdx.diagnose(samples, rate=12_000, model=model_file)
     assert found.verdict == "inconclusive" and "unlike" in found.reason

@@ -7,6 +7,7 @@ import numpy as np
 from ..datasets.examples import Dataset, Example
 from ..datasets.splits import Split, first_share, make_splits
 from ..datasets.windows import Windows
+from ..dsp.noise import with_noise
 from ..dsp.segments import best_length, candidate_lengths, standardised, windows_of
 from ..errors import InputError
 from ..models.registry import architecture
@@ -26,6 +27,17 @@ class Parts:
     validation: Windows
     test: Windows
     split: str
+    lengths: list[int] | None = None  # of each label's signal, where zeros fill the rest of its windows
+
+    def noisy(self, windows: Windows, snr_db: float | None, seed: int) -> Windows:
+        """The first paper adds noise to the signal before it is cut, so the padding gets none."""
+        if snr_db is None or self.lengths is None:
+            return windows.noisy(snr_db, seed)
+        array, rng = windows.array, np.random.default_rng(seed)
+        for code, length in enumerate(self.lengths):
+            own = windows.labels == code
+            array[own, :length] = with_noise(array[own, :length], snr_db, rng)
+        return Windows.of(array, windows.labels)
 
 
 def conditions_of(dataset: Dataset) -> list[str | None]:
@@ -87,7 +99,8 @@ def paper_parts(dataset: Dataset, settings: Settings, paper: int, shares: tuple[
     if not (len(validation) and len(test)):
         raise InputError(f"{dataset.name}: gives too few windows of {windows.length} samples; use longer recordings")
     spec = settings.spec(dataset.labels, dataset.lowest_rate, windows.length)
-    return Parts(spec, at_random(train, (share,), settings.seed)[0], validation, test, "random windows")
+    lengths = list(class_lengths(dataset).values()) if paper == 1 else None
+    return Parts(spec, at_random(train, (share,), settings.seed)[0], validation, test, "random windows", lengths)
 
 
 def strict_parts(dataset: Dataset, settings: Settings, share: float) -> Parts:
@@ -98,7 +111,8 @@ def strict_parts(dataset: Dataset, settings: Settings, share: float) -> Parts:
     spec = spec_for(settings, split, dataset.labels)
     if share < 1:
         split = replace(split, train=first_share(split.train, share, spec.front_end.window)[0])
-    return Parts(spec, **cut_split(spec, split, settings.recipe.stride), split=split.name)
+    parts = cut_split(spec, split, settings.recipe.stride)
+    return Parts(spec, parts["train"], parts["validation"], parts["test"], split.name)
 
 
 def transfer_parts(

@@ -65,6 +65,7 @@ class Run:
             pretrained=self.pretrained,
             seed=self.seed,
             stop_early=self.budget == "quick",
+            cool_down=False,  # the quick budget has no time for it, and the papers' runs its schedule out
         )
 
 
@@ -90,7 +91,7 @@ def perform(job: Job) -> dict[str, Any]:
     parts = _parts(run, job.dataset)
     settings = replace(run.settings, epochs=_epochs(run, len(parts.train), QUICK_WINDOWS[run.paper]))
     train, validation, test = (
-        w.noisy(run.snr, 3 * run.seed + n) for n, w in enumerate((parts.train, parts.validation, parts.test))
+        parts.noisy(w, run.snr, 3 * run.seed + n) for n, w in enumerate((parts.train, parts.validation, parts.test))
     )
     model, history = fit_model(settings, parts.spec, train, validation)
     result = score_windows(model, test, parts.split, "")
@@ -99,7 +100,7 @@ def perform(job: Job) -> dict[str, Any]:
     if run.snr is not None:
         measures[f"snr {run.snr}"] = measures["accuracy"]
     for snr in SNRS if run.noisy_tests else ():
-        measures[f"snr {snr}"] = _accuracy(model, parts.test.noisy(snr, 3 * run.seed + 2))
+        measures[f"snr {snr}"] = _accuracy(model, parts.noisy(parts.test, snr, 3 * run.seed + 2))
     for target in {0, 1, 2} - {run.condition} if run.transfers else ():
         for fraction in FRACTIONS:
             known, rest = transfer_parts(

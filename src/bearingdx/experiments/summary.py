@@ -111,8 +111,8 @@ def notes(plan: Plan, rows: list[dict[str, Any]]) -> list[str]:
         found.append(
             f"Cut for the quick budget: {max(row['seeds'] for row in rows)} seed(s) for the paper's "
             f"{plan.table.repeats}; training ends after "
-            f"about {QUICK_WINDOWS[runs[0].paper]} windows or ten epochs (a fixed schedule is cut to a third); at most "
-            f"{QUICK_TEST_WINDOWS} test windows"
+            f"about {QUICK_WINDOWS[runs[0].paper]} windows, after ten epochs, or as soon as validation has converged "
+            f"(a fixed schedule is cut to a third); at most {QUICK_TEST_WINDOWS} test windows"
             + (f"; images of {QUICK_IMAGE} px unless a row says otherwise." if runs[0].paper == 1 else ".")
         )
     return found

@@ -26,6 +26,7 @@ class Recipe:
     weight_decay: float = 1e-4
     warmup: float = 0.05  # share of all steps
     patience: int | None = 8  # epochs without a better validation loss; None runs the whole schedule
+    cooldown: int = 0  # epochs that follow convergence, over which the learning rate falls to zero
     stride: float = 0.25  # between training windows, in windows
     steps: int | None = None  # batches in an epoch, however much data there is; None is one pass
     noise_db: float | None = None  # the lowest SNR that the network's `augment` trains with
@@ -63,7 +64,7 @@ class Architecture:
         return hashlib.sha256(entry + b"".join(f.read_bytes() for f in files if f != Path(__file__))).hexdigest()
 
 
-_PHDN = Recipe(50, 32, 1e-4, 5e-5, warmup=0, stride=1, reduced_precision=True)
+_PHDN = Recipe(50, 32, 1e-4, 5e-5, warmup=0, cooldown=2, stride=0.5, reduced_precision=True)
 _COMPACT = Recipe(12, 64, 6e-3, 1e-2, warmup=0.15, patience=None, stride=1 / 16, steps=80, noise_db=-12)
 _CONVNEXT = "convnext_tiny.fb_in1k"
 
@@ -90,7 +91,7 @@ _BUILT_IN = [
     _first_paper("cwt-convnext", "ImageBranch", "PHDN's ConvNeXt-T alone", _CONVNEXT),
     _first_paper("cwt-vgg16", "ImageBranch", "VGG16 on Morse scalograms", "vgg16.tv_in1k"),
     _first_paper("cwt-densenet201", "ImageBranch", "DenseNet201 on Morse scalograms", "densenet201.tv_in1k"),
-    _first_paper("cwt-resnet18", "ImageBranch", "ResNet18 on Morse scalograms", "resnet18.a1_in1k"),
+    _first_paper("cwt-resnet18", "ImageBranch", "ResNet18 on Morse scalograms", "resnet18.tv_in1k"),
     _second_paper(
         "ip1dcnn", "ip1dcnn:IP1DCNN", "Two CNN branches with GRU and CBAM, after VMD denoising", denoise=True
     ),

@@ -46,6 +46,7 @@ class Settings:
     weights: Path | None = None
     seed: int = 0
     stop_early: bool = True
+    cool_down: bool = True
 
     def __post_init__(self) -> None:
         entry = architecture(self.arch)
@@ -68,6 +69,7 @@ class Settings:
             epochs=self.epochs or recipe.epochs,
             batch_size=self.batch_size or recipe.batch_size,
             patience=patience,
+            cooldown=recipe.cooldown if self.cool_down else 0,
         )
 
     def spec(self, labels: list[str], rate: float, window: int, *, has_evidence: bool = False) -> ModelSpec:

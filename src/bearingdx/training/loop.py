@@ -60,8 +60,8 @@ def fit(
     if checkpoint:
         checkpoint.restore(state)
 
-    while len(state.history) < recipe.epochs and not _converged(state.history, recipe.patience):
-        number, began = len(state.history), time.perf_counter()
+    while (number := len(state.history)) < (end := _planned_epochs(state.history, recipe)):
+        began = time.perf_counter()
         # Seeding each epoch by itself is what lets a resumed run repeat an unbroken one.
         rng = np.random.default_rng([seed, number])
         torch.manual_seed(int(rng.integers(1 << 62)))
@@ -73,15 +73,14 @@ def fit(
                     module.eval()
         total = torch.zeros((), device=train.device)
         for step, chosen in enumerate(batches):
-            done = (number + step / len(batches)) / recipe.epochs
-            optimizer.param_groups[0]["lr"] = recipe.learning_rate * _schedule(done, recipe.warmup)
+            optimizer.param_groups[0]["lr"] = _learning_rate(recipe, number + step / len(batches), end)
             loss = _loss(scorer, train, chosen)
             loss.backward()
             optimizer.step()
             optimizer.zero_grad()
             total += loss.detach()
             if watcher:
-                watcher(Progress(number, recipe.epochs, step + 1, len(batches)))
+                watcher(Progress(number, end, step + 1, len(batches)))
         logits, _, labels = validate(scorer, validation)
         validation_loss = float(F.cross_entropy(logits, labels))
         if not math.isfinite(validation_loss):
@@ -93,7 +92,7 @@ def fit(
         if checkpoint:
             checkpoint.store(state)
         if watcher:
-            watcher(Progress(number, recipe.epochs, len(batches), len(batches), state.history[-1]))
+            watcher(Progress(number, end, len(batches), len(batches), state.history[-1]))
     network.load_state_dict(state.best, strict=False)
     return state.history
 
@@ -125,10 +124,22 @@ def _batches(count: int, recipe: Recipe, rng: np.random.Generator) -> list[np.nd
     return np.array_split(order, min(-(-total // recipe.batch_size), total // 2))
 
 
-def _schedule(done: float, warmup: float) -> float:
+def _learning_rate(recipe: Recipe, elapsed: float, end: int) -> float:
+    """After `elapsed` epochs of a run that will stop at `end`."""
+    done, warmup = elapsed / recipe.epochs, recipe.warmup
     if done < warmup:
-        return 0.05 + 0.95 * done / warmup
-    return 0.5 + 0.5 * math.cos(math.pi * (done - warmup) / (1 - warmup))
+        share = 0.05 + 0.95 * done / warmup
+    else:
+        share = 0.5 + 0.5 * math.cos(math.pi * (done - warmup) / (1 - warmup))
+    if end < recipe.epochs:  # a schedule that is cut short would otherwise end at its noisiest
+        share *= (end - elapsed) / recipe.cooldown
+    return recipe.learning_rate * share
+
+
+def _planned_epochs(history: list[Epoch], recipe: Recipe) -> int:
+    """All of the recipe's, until validation has converged; then only the cooldown is left."""
+    converged = (count for count in range(len(history) + 1) if _converged(history[:count], recipe.patience))
+    return min(recipe.epochs, next(converged, recipe.epochs) + recipe.cooldown)
 
 
 def _converged(history: list[Epoch], patience: int | None) -> bool:
