@@ -160,7 +160,7 @@ def test_the_first_papers_noise_is_in_the_signal_and_not_in_its_padding(monkeypa
     monkeypatch.setattr(protocols, "class_lengths", lambda _: dict(zip(LABELS, (500, 800, 650), strict=True)))
     parts = protocols.paper_parts(one_each(), Settings("resnet1d"), 1, (0.7, 0.15), 1)
     assert parts.lengths == [500, 800, 650]
-    noisy = parts.noisy(parts.train, 0, seed=0)
+    noisy = parts.noisy(parts.train, 0, seed=99)  # not a seed of the simulated signals, which hold noise too
     for code, length in enumerate(parts.lengths):
         before, after = (windows.array[windows.labels == code] for windows in (parts.train, noisy))
         assert np.all(after[:, length:] == after[:, -1:])
