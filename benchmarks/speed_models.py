@@ -57,7 +57,7 @@ def epoch(folder):
     ours = train_split(settings, split, dataset.labels, watcher=lambda _: steps.append(time.perf_counter()))
 
     batches = {}
-    for name, windows in cut_split(spec_for(settings, split, dataset.labels), split, 1).items():
+    for name, windows in cut_split(spec_for(settings, split, dataset.labels), split, settings.recipe.stride).items():
         array = standardised(windows.array)
         tensors = torch.utils.data.TensorDataset(
             *plain_inputs(array, scalogram_images(array, 224)), torch.from_numpy(windows.labels)
