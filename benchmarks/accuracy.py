@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from common import chosen, data, hardware, print_table
 from physics import foreign_signals
+from scipy.signal import butter, sosfilt
 
 import bearingdx
 from bearingdx.datasets.examples import Dataset
@@ -45,6 +46,14 @@ def refused(model, recordings, bearings=None):
     return {"inconclusive": verdicts.count("inconclusive"), "recordings": len(verdicts)}
 
 
+def filtered_noises(count):
+    """Hiss and rumble: white noise through a random high-pass or low-pass filter."""
+    rng = np.random.default_rng(count)
+    for side in ("high", "low") * (count // 2):
+        sections = butter(rng.integers(1, 9), rng.uniform(0.02, 0.75), side, output="sos")
+        yield bearingdx.Recording(sosfilt(sections, rng.standard_normal(24_000)), 12_000)
+
+
 def rejection(model, own):
     located = bearingdx.load_dataset(data() / "cwru/by_location.csv").examples
     known = {example.specimen for example in own}
@@ -56,6 +65,7 @@ def rejection(model, own):
         "the same bearings at other loads": loads,
         "other drive-end bearings": [example.recording for example in new],
         "simulated noise, tones and knocks": [recording for _, recording in foreign_signals(50)],
+        "simulated hiss and rumble": list(filtered_noises(50)),
         "uestc": [e.recording for e in bearingdx.load_dataset(data() / "uestc/manifest.csv").examples],
         "ims": ims,
     }

@@ -85,7 +85,7 @@ def epoch(folder):
     name = f"A PHDN epoch, 224 px, {ours.windows['train']} windows"
     yield compared(name, ours.epochs[-1].seconds, "eager float32, ready-made images", seconds[-1])
     yield alone("Before PHDN's first step, once: building it and filling the cache", steps[0] - began)
-    result = f"errors in {ours.test.windows} windows"
+    result = f"of {ours.test.windows} windows wrong"
     yield (
         f"PHDN after {EPOCHS} epochs, time blocks",
         f"{ours.test.errors} {result}",

@@ -139,8 +139,9 @@ def test_every_table_is_planned_and_drawn(name, manifest, tmp_path):
     planned, store = plan(TABLES[name], str(manifest), seeds=2), Store(tmp_path)
     epoch = {"epoch": 1, "loss": 1, "validation_loss": 1, "validation_accuracy": 1, "seconds": 1}
     for number, key in enumerate(planned.jobs):
-        result = {"split": "time", "window": 1, "windows": 1, "labels": ["a"], "confusion": [[1]], "history": [epoch]}
-        store[key] = result | {"measures": {cell.measure: 50 + number**2 % 7 for cell in planned.cells}}
+        result = {"split": "time", "window": 1, "labels": ["a"], "confusion": [[1]], "history": [epoch]}
+        measures = {cell.measure: 50 + number**2 % 7 for cell in planned.cells}
+        store[key] = result | {"measures": measures, "windows": dict.fromkeys(measures, 1)}
     rows = summarise(planned, store)
     assert {row["protocol"] for row in rows} == {"paper", "strict"}
     assert not planned.jobs or any(row["row"].startswith("compact") for row in rows)
@@ -152,8 +153,10 @@ def test_every_table_is_planned_and_drawn(name, manifest, tmp_path):
 def test_a_run_measures_noise_and_transfers(manifest, protocol):
     row = Line("a", {"arch": "cnn-large", "condition": 0, "transfers": True, "noisy_tests": True})
     job = next(j for j in plan(Table("", str(manifest), (row,))).jobs.values() if j.run.protocol == protocol)
-    measures = runs.perform(job)["measures"]
+    result = runs.perform(job)
+    measures, windows = result["measures"], result["windows"]
     assert measures["snr -10"] < measures["snr 10"] and measures["to 2 with 0.3"] > 60
+    assert windows["snr 10"] == np.sum(result["confusion"]) and windows["to 2 with 0.3"] < windows["to 2 with 0.1"]
 
 
 def test_the_first_papers_noise_is_in_the_signal_and_not_in_its_padding(monkeypatch):

@@ -101,6 +101,7 @@ def perform(job: Job) -> dict[str, Any]:
         measures[f"snr {run.snr}"] = measures["accuracy"]
     for snr in SNRS if run.noisy_tests else ():
         measures[f"snr {snr}"] = _accuracy(model, parts.noisy(parts.test, snr, 3 * run.seed + 2))
+    tested = dict.fromkeys(measures, result.windows)
     for target in {0, 1, 2} - {run.condition} if run.transfers else ():
         for fraction in FRACTIONS:
             known, rest = transfer_parts(
@@ -110,13 +111,14 @@ def perform(job: Job) -> dict[str, Any]:
                 known, rest = (known.at_most(QUICK_WINDOWS[run.paper] // 4), rest.at_most(QUICK_TEST_WINDOWS // 2))
             epochs = _epochs(run, len(known), QUICK_WINDOWS[run.paper] // 4)
             tuned, _ = fine_tune(model, known, epochs=epochs, seed=run.seed)
-            measures[f"to {target} with {fraction}"] = _accuracy(tuned, rest)
+            name = f"to {target} with {fraction}"
+            measures[name], tested[name] = _accuracy(tuned, rest), len(rest)
     return {
         "run": asdict(run),
         "measures": measures,
         "split": parts.split,
         "window": parts.spec.front_end.window,
-        "windows": result.windows,
+        "windows": tested,
         "labels": result.labels,
         "confusion": result.confusion,
         "history": [asdict(epoch) for epoch in history],

@@ -47,7 +47,8 @@ def summarise(plan: Plan, store: Store) -> list[dict[str, Any]]:
             "paper": cell.paper,
             "mean": float(own.mean()),
         }
-        row |= {"seeds": len(own), "split": first["split"], "window": first["window"], "test_windows": first["windows"]}
+        row |= {"seeds": len(own), "split": first["split"], "window": first["window"]}
+        row["test_windows"] = first["windows"][cell.measure]
         if len(own) > 1:
             std = float(own.std(ddof=1))
             row |= {"std": std, "ci95": float(stats.t.ppf(0.975, len(own) - 1) * std / np.sqrt(len(own)))}
