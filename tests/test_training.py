@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from rig import KNOWN, LABELS, command, noise, one_each, record, write_rig, write_wav
 from scipy.signal import butter, sosfilt
 from sklearn.base import clone
@@ -20,7 +21,10 @@ from bearingdx import BearingdxError, Recording
 from bearingdx.datasets.examples import Dataset, Example
 from bearingdx.datasets.windows import Windows
 from bearingdx.dsp.rates import resample
+from bearingdx.predictor import devices
+from bearingdx.predictor.torch_backend import build_scorer
 from bearingdx.training import fitting, loop
+from bearingdx.training.feed import Feed
 from bearingdx.training.results import Epoch, Evaluation
 
 SMALL = {"arch": "cnn-large", "window": 256, "epochs": 3}
@@ -79,6 +83,19 @@ def test_a_cache_too_small_for_the_data_changes_nothing(monkeypatch):
     whole = run()
     monkeypatch.setattr(fitting, "CACHE_BYTES", 0)
     assert run() == pytest.approx(whole, rel=1e-3)
+
+
+def test_frozen_features_are_cached_in_half_the_room_without_bfloat16_hardware(monkeypatch):
+    monkeypatch.setattr(devices, "has_bfloat16", lambda device: False)
+    spec = fitting.Settings("cwt-resnet18", image_size=32).spec(list(LABELS), 12_000, 256)
+    network, windows = build_scorer(spec).network, Windows.of(noise(8, 256), np.zeros(8, np.int64))
+    cached, fresh = (
+        Feed(windows, spec.front_end, network, torch.device("cpu"), reduced=True, budget=budget)
+        for budget in (1 << 20, 0)
+    )
+    ours, exact = (feed[np.arange(8)][0]["image"] for feed in (cached, fresh))
+    assert 2 * cached.cache["image"].nbytes == exact.nbytes
+    torch.testing.assert_close(ours, exact, rtol=2**-8, atol=1e-4)
 
 
 def test_a_killed_run_resumes_to_the_same_model(cli, manifest, tmp_path):

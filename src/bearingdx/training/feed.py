@@ -34,6 +34,7 @@ class Feed:
         )
         self.labels = torch.from_numpy(windows.labels).to(device)
         self.cache: Views = {}
+        self.dtypes: dict[str, torch.dtype] = {}
         self.cached = 0
         if front_end.is_heavy:
             self._fill(budget)
@@ -44,7 +45,8 @@ class Feed:
     def __getitem__(self, chosen: np.ndarray) -> tuple[Views, torch.Tensor]:
         """Views and labels of some windows; those in the cache come first."""
         held, fresh = chosen[chosen < self.cached], chosen[chosen >= self.cached]
-        parts = [{name: view[held].to(self.device) for name, view in self.cache.items()}] if len(held) else []
+        stored = {name: view[held].to(self.dtypes[name]).to(self.device) for name, view in self.cache.items()}
+        parts = [stored] if len(held) else []
         parts += [self._compute(fresh)] if len(fresh) else []
         views = parts[0] if len(parts) == 1 else {name: torch.cat([p[name] for p in parts]) for name in parts[0]}
         return views, self.labels[np.concatenate([held, fresh])]
@@ -60,6 +62,10 @@ class Feed:
     def _fill(self, budget: int) -> None:
         self.network.eval()
         sample = self._compute(slice(0, 1))
+        self.dtypes = {name: view.dtype for name, view in sample.items()}
+        if self.reduced and "image" in sample and sample["image"].is_floating_point():
+            # Any processor can store bfloat16, and twice as many windows then fit.
+            sample["image"] = sample["image"].cpu().bfloat16()
         self.cached = min(len(self), budget // sum(view.nbytes for view in sample.values()))
         self.cache = {name: torch.empty((self.cached, *v.shape[1:]), dtype=v.dtype) for name, v in sample.items()}
         for part in chunks(self.cached, _IMAGE_FILL_BATCH if "image" in sample else _FILL_BATCH):
