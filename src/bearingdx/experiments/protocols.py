@@ -67,9 +67,10 @@ def class_lengths(dataset: Dataset) -> dict[str, int]:
     }
 
 
-def paper_windows(dataset: Dataset, labels: list[str], paper: int, window: int | None = None) -> Windows:
+def paper_windows(
+    dataset: Dataset, labels: list[str], paper: int, lengths: dict[str, int], window: int | None = None
+) -> Windows:
     """The first paper's segments, zero-padded to the longest, or the second's overlapping windows."""
-    lengths = class_lengths(dataset) if paper == 1 else dict.fromkeys(dataset.labels, _SECOND_WINDOW)
     window = window or max(lengths.values())
 
     def cut(example: Example) -> np.ndarray:
@@ -94,13 +95,14 @@ def at_random(windows: Windows, shares: tuple[float, ...], seed: int) -> list[Wi
 
 
 def paper_parts(dataset: Dataset, settings: Settings, paper: int, shares: tuple[float, ...], share: float) -> Parts:
-    windows = paper_windows(dataset, dataset.labels, paper)
+    lengths = class_lengths(dataset) if paper == 1 else dict.fromkeys(dataset.labels, _SECOND_WINDOW)
+    windows = paper_windows(dataset, dataset.labels, paper, lengths)
     train, validation, test = at_random(windows, shares[:2], settings.seed)
     if not (len(validation) and len(test)):
         raise InputError(f"{dataset.name}: gives too few windows of {windows.length} samples; use longer recordings")
     spec = settings.spec(dataset.labels, dataset.lowest_rate, windows.length)
-    lengths = list(class_lengths(dataset).values()) if paper == 1 else None
-    return Parts(spec, at_random(train, (share,), settings.seed)[0], validation, test, "random windows", lengths)
+    train = at_random(train, (share,), settings.seed)[0]
+    return Parts(spec, train, validation, test, "random windows", list(lengths.values()) if paper == 1 else None)
 
 
 def strict_parts(dataset: Dataset, settings: Settings, share: float) -> Parts:
@@ -121,7 +123,8 @@ def transfer_parts(
     """Windows of another condition to fine-tune on, and the rest to test on."""
     front_end = spec.front_end
     if protocol == "paper":
-        known, rest = at_random(paper_windows(target, spec.labels, 1, front_end.window), (fraction,), seed)
+        windows = paper_windows(target, spec.labels, 1, class_lengths(target), front_end.window)
+        known, rest = at_random(windows, (fraction,), seed)
         return known, rest
     first, others = first_share(target.at_rate(front_end.rate).examples, fraction, front_end.window)
     stride = max(1, round(architecture(spec.arch).recipe.stride * front_end.window))

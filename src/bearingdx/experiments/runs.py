@@ -65,7 +65,7 @@ class Run:
             pretrained=self.pretrained,
             seed=self.seed,
             stop_early=self.budget == "quick",
-            cool_down=False,  # the quick budget has no time for it, and the papers' runs its schedule out
+            cool_down=False,  # the quick budget has no time for it, and the paper budget never stops early
         )
 
 

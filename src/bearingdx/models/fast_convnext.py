@@ -55,14 +55,15 @@ class FastBlock(nn.Module):
         self.conv_dw, self.norm, self.mlp, self.gamma = block.conv_dw, block.norm, block.mlp, block.gamma
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.is_cpu and x.requires_grad:
+        own_gradients = x.is_cpu and x.requires_grad
+        if own_gradients:
             mixed = _Depthwise.apply(x, self.conv_dw.weight.to(x.dtype), self.conv_dw.bias.to(x.dtype))
         else:
             mixed = self.conv_dw(x)
         hidden = self.mlp.fc1(self.norm(mixed.permute(0, 2, 3, 1)))
         # Scaling the weights, not the output, saves a pass and keeps the sum out of float32.
         weight, bias = self.mlp.fc2.weight * self.gamma[:, None], self.mlp.fc2.bias * self.gamma
-        if x.is_cpu and x.requires_grad:
+        if own_gradients:
             scaled = _GeluLinear.apply(hidden, weight.to(hidden.dtype), bias.to(hidden.dtype))
         else:
             scaled = F.linear(F.gelu(hidden), weight, bias)
