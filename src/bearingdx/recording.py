@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,27 @@ from .errors import InputError, require_positive
 from .units import known_unit
 
 _BLOCK = 1 << 20
+
+
+@dataclass(frozen=True, eq=False)
+class Tachometer:
+    """What a file records of the shaft's turning, from the recording's first sample on.
+
+    `values` are samples at `rate` of a pulse train or of the speed in rpm, or the pulses' times in seconds.
+    """
+
+    kind: Literal["pulses", "speed", "times"]
+    values: np.ndarray
+    rate: float | None = None
+    pulses: int = 1  # in a turn
+    channel: str = ""
+
+    def cut(self, start: float, stop: float) -> "Tachometer":
+        """The part from `start` to `stop` seconds."""
+        if self.kind == "times":
+            return replace(self, values=self.values - start)
+        assert self.rate
+        return replace(self, values=self.values[round(start * self.rate) : round(stop * self.rate)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +51,7 @@ class Recording:
     channel: str = "1"
     file: str | None = None
     start: datetime | None = None
+    tacho: Tachometer | None = None
 
     def __post_init__(self) -> None:
         samples = np.asarray(self.samples)
@@ -63,7 +86,8 @@ class Recording:
         return (self.samples[i : i + _BLOCK] for i in range(0, len(self), _BLOCK))
 
     def cut(self, start: int, stop: int) -> "Recording":
-        return replace(self, samples=self.samples[start:stop])
+        tacho = self.tacho and self.tacho.cut(start / self.require_rate(), stop / self.require_rate())
+        return replace(self, samples=self.samples[start:stop], tacho=tacho)
 
     def require_rate(self) -> float:
         if self.rate is None:

@@ -10,8 +10,10 @@ from scipy.special import expit
 from ..physics.bearing import FAULTS, Bearing
 from ..physics.classifier import describe, fault_logits
 from ..physics.evidence import LEAST_REVOLUTIONS, Evidence, gather, lowest_rate
+from ..physics.machine import Machine
+from ..physics.stated_speed import StatedSpeed
 from ..recording import Recording
-from .result import FAULT_WORDS, INCONCLUSIVE, NO_FAULT, EnvelopeView, FaultEvidence
+from .result import FAULT_WORDS, INCONCLUSIVE, NO_FAULT, EnvelopeView, FaultEvidence, Finding, SpeedCurve
 
 # People stop machines on a named fault, so naming one takes more than ruling one out takes doubt.
 NAMING, SUSPECTING = 0.8, 0.35
@@ -27,7 +29,9 @@ _DB_PER_STRENGTH, _NOISE_DB = 10 / np.log(10), 4.8
 
 
 @dataclass(frozen=True)
-class Finding:
+class Assessment:
+    """What the envelope spectra say about the bearings."""
+
     verdict: str
     reason: str
     confidence: float = 0.0
@@ -37,16 +41,25 @@ class Finding:
     evidence: dict[str, FaultEvidence] = field(default_factory=dict)
     envelope: EnvelopeView | None = None
     warnings: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    bearing: Bearing | None = None  # the geometry that the evidence was read with
+    shaft: str | None = None
+    other_bearings: list[str] = field(default_factory=list)  # that the lines fit as well
+    speed_source: str | None = None  # stated, tachometer, shaft lines or fault lines
+    speed_curve: SpeedCurve | None = None
 
 
-def examine(recording: Recording, bearing: Bearing | None, stretches: list[tuple[int, int]]) -> Finding:
+def examine(
+    recording: Recording, machine: Machine, speed: StatedSpeed | None, stretches: list[tuple[int, int]]
+) -> Assessment:
     """Judge the unbroken `stretches` of a recording."""
-    rate, rpm = recording.require_rate(), recording.rpm
+    bearing = next((fitted.candidates[0] for fitted in machine.shafts[0].bearings), None)
+    rate, rpm = recording.require_rate(), speed.nominal if speed else None
     if rpm is None:
         missing = "--rpm" if bearing else "--rpm, and --bearing, --geometry or --orders"
-        return Finding(INCONCLUSIVE, f"Only overall levels can be given without the shaft speed. Add {missing}.")
+        return Assessment(INCONCLUSIVE, f"Only overall levels can be given without the shaft speed. Add {missing}.")
     if rate < (needed := lowest_rate(rpm, bearing)):
-        return Finding(
+        return Assessment(
             INCONCLUSIVE,
             f"A rate of {rate:g} Hz is too low for this bearing and speed. "
             f"Record at {max(needed, 10_000):.0f} Hz or more.",
@@ -54,7 +67,7 @@ def examine(recording: Recording, bearing: Bearing | None, stretches: list[tuple
     segments = _segments(stretches, 60 * rate / rpm)
     if not segments:
         turns = max(stop - start for start, stop in stretches) / rate * rpm / 60
-        return Finding(
+        return Assessment(
             INCONCLUSIVE,
             f"Too few revolutions: {turns:.1f} without a break, where {LEAST_REVOLUTIONS} are needed. "
             f"Record for {6000 / rpm:.2g} s or more.",
@@ -75,10 +88,10 @@ def examine(recording: Recording, bearing: Bearing | None, stretches: list[tuple
     doubt = max(doubts, key=len) if np.mean([bool(doubt) for doubt in doubts]) > 0.1 else ""
     if bearing is None:
         lacking = "No fault can be named without the bearing. Add --bearing, --geometry or --orders."
-        finding = Finding(INCONCLUSIVE, f"{lacking} {doubt}".strip())
+        finding = Assessment(INCONCLUSIVE, f"{lacking} {doubt}".strip())
     else:
         finding = _verdict(dict(zip(FAULTS, mean.tolist(), strict=True)), np.array(probabilities), best, doubt, rate)
-        finding = replace(finding, evidence=_readings(best, bearing, mean))
+        finding = replace(finding, evidence=_readings(best, bearing, mean), bearing=bearing)
     leader = finding.verdict if finding.verdict in FAULTS else FAULTS[int(mean.argmax())]
     row = best.combs[leader].row if mean.max() >= SUSPECTING else int(best.kurtosis.argmax()) if doubt else 0
     refined = 60 * float(np.median(speeds))
@@ -136,26 +149,26 @@ def _doubt(evidence: Evidence) -> str:
     return ""
 
 
-def _verdict(mean: dict[str, float], by_segment: np.ndarray, best: Evidence, doubt: str, rate: float) -> Finding:
+def _verdict(mean: dict[str, float], by_segment: np.ndarray, best: Evidence, doubt: str, rate: float) -> Assessment:
     ranked = sorted(FAULTS, key=lambda fault: -mean[fault])
     named = [fault for fault in ranked if mean[fault] >= NAMING]
     if named:
         # Of two near certainties, the stronger comb is the main fault.
         fault, *others = sorted(named, key=lambda f: (mean[f] < mean[named[0]] - 0.02, -best.combs[f].score))
-        return Finding(fault, _explain(fault, best), mean[fault], _severity(fault, best), others)
+        return Assessment(fault, _explain(fault, best), mean[fault], _severity(fault, best), others)
     if mean[ranked[0]] >= SUSPECTING or by_segment.max() >= NAMING:
         fault = FAULTS[int(by_segment.max(axis=0).argmax())]
         extent = "in part of the recording only" if by_segment.max() >= NAMING else "but too weak to name it"
-        return Finding(INCONCLUSIVE, f"There are signs of a fault ({FAULT_WORDS[fault]}), {extent}. {doubt}".strip())
+        return Assessment(INCONCLUSIVE, f"There are signs of a fault ({FAULT_WORDS[fault]}), {extent}. {doubt}".strip())
     if doubt:
-        return Finding(INCONCLUSIVE, doubt)
+        return Assessment(INCONCLUSIVE, doubt)
     if rate < _RATE_TO_RULE_OUT:
-        return Finding(
+        return Assessment(
             INCONCLUSIVE,
             f"No fault shows, but a rate of {rate:g} Hz is too low to rule one out. Record at 10000 Hz or more.",
         )
     confidence = float(np.prod([1 - p for p in mean.values()]))
-    return Finding(
+    return Assessment(
         NO_FAULT, "No fault frequency stands out in any band, and there are no unexplained impacts.", confidence, "none"
     )
 

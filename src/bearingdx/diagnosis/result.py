@@ -13,6 +13,23 @@ FAULT_WORDS = {"inner_race": "inner-race", "outer_race": "outer-race", "ball": "
 
 
 @dataclass(frozen=True)
+class Finding:
+    """Something seen beside the question of bearing damage."""
+
+    kind: str
+    severity: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class SpeedCurve:
+    """The first shaft's speed through a recording in which it changes."""
+
+    seconds: np.ndarray
+    rpm: np.ndarray
+
+
+@dataclass(frozen=True)
 class FaultEvidence:
     """What the envelope spectrum shows at one fault's frequency."""
 
@@ -23,6 +40,7 @@ class FaultEvidence:
     modulation_depth: float
     band_hz: tuple[float, float]
     whitened: bool
+    sidebands_hz: list[float] = field(default_factory=list)  # the places of those that stand out
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,11 @@ from ..errors import InputError
 from ..io import read
 from ..physics.bearing import FAULTS, Bearing, as_bearing
 from ..physics.levels import check_machine_class, iso_zone, measure
+from ..physics.machine import FittedBearing, Machine, Shaft
+from ..physics.stated_speed import StatedSpeed
 from ..recording import Recording
 from ..units import quantity
-from .physical import Finding, examine
+from .physical import Assessment, examine
 from .result import INCONCLUSIVE, NO_FAULT, SEVERITIES, Diagnosis
 from .sensor import SensorCheck, check_sensor
 
@@ -65,9 +67,13 @@ def diagnose(
     if len(recording) < _SHORTEST:
         raise InputError(f"{recording.name}: is too short at {len(recording)} samples; record for a second or more")
 
+    machine = Machine((Shaft(bearings=(FittedBearing(bearing.name, (bearing,)),) if bearing else ()),))
+    speed = StatedSpeed.near(recording.rpm) if recording.rpm else None
     sensor = check_sensor(recording)
     finding = (
-        Finding(INCONCLUSIVE, sensor.unusable) if sensor.unusable else examine(recording, bearing, sensor.stretches)
+        Assessment(INCONCLUSIVE, sensor.unusable)
+        if sensor.unusable
+        else examine(recording, machine, speed, sensor.stretches)
     )
     levels = measure(recording, finding.rpm or recording.rpm)
     zone = iso_zone(levels, group, support)

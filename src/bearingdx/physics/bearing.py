@@ -29,6 +29,7 @@ class Bearing:
     ftf: float
     name: str = "the given orders"
     source: str = ""
+    estimated: bool = False  # from the statistics of its series, and not from a data sheet
 
     def __post_init__(self) -> None:
         if not (0.1 < self.ftf < 0.9 and 1 < self.bpfo <= self.bpfi < 100 and 0.3 < self.bsf < 50):

@@ -7,7 +7,7 @@ from scipy import fft
 
 from .bearing import FAULTS, Bearing
 from .evidence import fastest_order, lowest_rate
-from .simulator import Machine, Resonances, unit_rms
+from .simulator import Resonances, SimulatedShaft, unit_rms
 
 _RATES = (5_120, 8_000, 12_000, 12_800, 20_000, 25_600, 48_000)
 _MOST_SAMPLES = 130_000
@@ -23,7 +23,7 @@ class Case:
     faults: tuple[str, ...]
 
 
-class _Random(Machine):
+class _Random(SimulatedShaft):
     def chance(self, probability: float) -> bool:
         return bool(self.rng.random() < probability)
 

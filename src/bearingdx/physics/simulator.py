@@ -9,7 +9,7 @@ from .bearing import Bearing
 Resonances = list[tuple[float, float, float]]  # frequency in Hz, damping ratio, gain
 
 
-class Machine:
+class SimulatedShaft:
     """A turning shaft. Each method returns one source of vibration with an RMS of 1."""
 
     def __init__(self, rate: float, speed_hz: np.ndarray, rng: np.random.Generator) -> None:
@@ -99,7 +99,7 @@ def simulate(
     `severity` is the RMS of the impacts over that of the noise; `drift` the speed's change from start to end.
     """
     rng = np.random.default_rng(seed)
-    machine = Machine(rate, rpm / 60 * (1 + drift * np.linspace(-0.5, 0.5, round(seconds * rate))), rng)
+    machine = SimulatedShaft(rate, rpm / 60 * (1 + drift * np.linspace(-0.5, 0.5, round(seconds * rate))), rng)
     x = machine.noise() + 0.5 * machine.ring(machine.noise(), [(0.08 * rate, 0.1, 1)])
     x += 0.7 * machine.tones(np.arange(1.0, 6), 1 / np.arange(1, 6))
     if fault:
