@@ -52,6 +52,8 @@ class Recording:
     file: str | None = None
     start: datetime | None = None
     tacho: Tachometer | None = None
+    breaks: tuple[int, ...] = ()  # the first sample after each gap in time
+    notes: tuple[str, ...] = ()  # what reading has to tell the user, as sentences
 
     def __post_init__(self) -> None:
         samples = np.asarray(self.samples)
@@ -87,7 +89,8 @@ class Recording:
 
     def cut(self, start: int, stop: int) -> "Recording":
         tacho = self.tacho and self.tacho.cut(start / self.require_rate(), stop / self.require_rate())
-        return replace(self, samples=self.samples[start:stop], tacho=tacho)
+        breaks = tuple(place - start for place in self.breaks if start < place < stop)
+        return replace(self, samples=self.samples[start:stop], tacho=tacho, breaks=breaks)
 
     def require_rate(self) -> float:
         if self.rate is None:

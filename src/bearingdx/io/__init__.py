@@ -6,10 +6,13 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
+
 from ..errors import BearingdxError, InputError, UsageError, first_line, require_positive
 from ..recording import Recording
 from ..units import quantity, require_unit, sensor_gain
 from . import limits
+from .tachometers import tachometer
 
 # Suffix: the module whose `load(path)` returns the file's channels. Any other file is read as text.
 FORMATS = {
@@ -34,6 +37,8 @@ def read_all(
     unit: str | None = None,
     rpm: float | None = None,
     sensitivity: str | float | None = None,
+    tacho: str | int | None = None,
+    pulses: int | None = None,
     vibration_only: bool = False,
 ) -> list[Recording]:
     """Every signal channel of a file, or the one named or numbered (from 1) by `channel`.
@@ -41,10 +46,16 @@ def read_all(
     `rate` and `unit` fill in what the file does not state and may not contradict it; `rpm` overrides it.
     `vibration_only` drops channels whose unit rules out vibration, unless `channel` asks for one.
     """
-    require_positive(rate=rate, rpm=rpm)
+    require_positive(rate=rate, rpm=rpm, pulses=pulses)
     unit = require_unit(unit) if unit else None
     try:
-        channels = _select(_load(Path(path)), Path(path), channel)
+        loaded = _load(Path(path))
+        speeds = [found for found in loaded if found.unit == "rpm"]
+        turning = _select(loaded, Path(path), tacho)[0] if tacho else speeds[0] if speeds and not rpm else None
+        loaded = [found for found in loaded if found is not turning and found.unit not in ("rpm", "s")]
+        channels = _select(loaded, Path(path), channel)
+        if turning:
+            channels = [_with_tacho(found, turning, rate, pulses or 1) for found in channels]
         if vibration_only and channel is None:
             channels = _vibration(channels)
         return [_complete(found, str(path), rate, unit, rpm, sensitivity) for found in channels]
@@ -60,10 +71,20 @@ def read(
     unit: str | None = None,
     rpm: float | None = None,
     sensitivity: str | float | None = None,
+    tacho: str | int | None = None,
+    pulses: int | None = None,
 ) -> Recording:
     """One channel of a file; see `read_all`. A file with several vibration channels needs `channel`."""
     channels = read_all(
-        path, channel=channel, rate=rate, unit=unit, rpm=rpm, sensitivity=sensitivity, vibration_only=True
+        path,
+        channel=channel,
+        rate=rate,
+        unit=unit,
+        rpm=rpm,
+        sensitivity=sensitivity,
+        tacho=tacho,
+        pulses=pulses,
+        vibration_only=True,
     )
     if len(channels) > 1:
         raise InputError(
@@ -71,6 +92,14 @@ def read(
             "choose one with --channel or a manifest's channel column"
         )
     return channels[0]
+
+
+def _with_tacho(found: Recording, turning: Recording, rate: float | None, pulses: int) -> Recording:
+    rate = found.rate or rate
+    own_rate = turning.rate if turning.rate != found.rate else rate and rate * len(turning) / len(found)
+    tacho = tachometer(turning.channel, turning.samples, turning.unit, own_rate, pulses)
+    median = float(np.nanmedian(tacho.values)) if tacho.kind == "speed" else 0
+    return replace(found, tacho=tacho, rpm=median or found.rpm)
 
 
 def _load(path: Path) -> list[Recording]:

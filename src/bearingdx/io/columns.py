@@ -46,14 +46,14 @@ def to_recordings(columns: list[Column], known: Stated) -> list[Recording]:
     signals = []
     for column in columns:
         key = field_key(column.name)
-        if len(columns) > 1 and not is_signal(column):
+        if len(columns) > 1 and not is_signal(column) and known_unit(column.unit) != "rpm" and key != "rpm":
             if (timed := _rate_of(column)) and known.rate and abs(timed / known.rate - 1) > 0.01:
                 raise InputError(
                     f"states {known.rate:g} Hz, but its time column gives {timed:g} Hz; correct one of them"
                 )
             rate = rate or timed
         elif known_unit(column.unit) == "rpm" or key == "rpm":
-            rpm = rpm or stated({"rpm": np.nanmedian(column.values)}).rpm
+            signals.append(Column(column.name, column.values, "rpm"))
         elif constant_rate := _constant_rate(column):
             rate = rate or constant_rate
         elif len(values := _without_empty_tail(column.values)):

@@ -26,7 +26,9 @@ def from_variables(variables: Mapping[str, Any]) -> list[Recording]:
     fields = {place: value for place, value in leaves.items() if not isinstance(value, np.ndarray)}
     arrays = {place: _upright(value) for place, value in leaves.items() if isinstance(value, np.ndarray)}
     longest = max(map(len, arrays.values()), default=0)
-    arrays = {place: array for place, array in arrays.items() if not _is_stray(array, longest)}
+    lengths = {len(array) for array in arrays.values() if not (np.diff(array[:, 0]) > 0).all()}
+    marks = {p: a for p, a in arrays.items() if lengths and len(a) not in lengths and (np.diff(a[:, 0]) > 0).all()}
+    arrays = {place: array for place, array in arrays.items() if not _is_stray(array, longest) and place not in marks}
     check_channels(sum(array.shape[1] for array in arrays.values()))
     ramps = {p: a for p, a in arrays.items() if len(arrays) > 1 and a.shape[1] == 1 and is_ramp(a[:, 0])}
     signals = {place: array for place, array in arrays.items() if place not in ramps}
@@ -44,7 +46,7 @@ def from_variables(variables: Mapping[str, Any]) -> list[Recording]:
             if len(ramp) == len(array) and other[:-1] == place[: len(other) - 1]
         ]
         recordings += to_recordings([*times, *_columns(".".join(place), array)], known)
-    return recordings
+    return recordings + [Recording(array[:, 0], unit="s", channel=".".join(place)) for place, array in marks.items()]
 
 
 def _is_stray(array: np.ndarray, longest: int) -> bool:
