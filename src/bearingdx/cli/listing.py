@@ -2,18 +2,33 @@
 
 from typing import Any, Literal
 
+from ..errors import UsageError
 from .display import emit, table
 from .options import Json
 
 
-def list_(what: Literal["archs", "bearings", "datasets", "tables"], /, *, json: Json = False) -> None:
-    """List the architectures, the bearing catalogue, the named data sets or the papers' tables."""
-    rows = _rows(what)
+def list_(what: Literal["archs", "bearings", "datasets", "tables"], /, *name: str, json: Json = False) -> None:
+    """List the architectures, the bearing catalogue, the named data sets or the papers' tables.
+
+    Parameters
+    ----------
+    name
+        After `bearings`: a designation such as 6309-2Z, to list each geometry that it may have.
+    """
+    if name and what != "bearings":
+        raise UsageError(f"only bearings are looked up by name; run: bearingdx list {what}")
+    rows = _candidates(" ".join(name)) if name else _rows(what)
     if json:
         for row in rows:
             emit(row)
     else:
         table(list(rows[0]), (list(row.values()) for row in rows))
+
+
+def _candidates(name: str) -> list[dict[str, Any]]:
+    from ..physics.machine import FittedBearing
+
+    return [{"name": bearing.name, **vars(bearing)} for bearing in FittedBearing.from_name(name).candidates]
 
 
 def _rows(what: str) -> list[dict[str, Any]]:

@@ -30,6 +30,7 @@ class Bearing:
     name: str = "the given orders"
     source: str = ""
     estimated: bool = False  # from the statistics of its series, and not from a data sheet
+    spread: float = 0.0  # how far an estimate's outer-race order may be off, as a share; see `uncertainty`
 
     def __post_init__(self) -> None:
         if not (0.1 < self.ftf < 0.9 and 1 < self.bpfo <= self.bpfi < 100 and 0.3 < self.bsf < 50):
@@ -51,13 +52,9 @@ class Bearing:
     def from_name(cls, name: str) -> "Bearing":
         """A catalogue entry, or a bare size whose entries agree within slip; `.name` says which it is."""
         entries = catalogue()
-        if exact := [bearing for _, bearing in entries if _key(bearing.name) == _key(name)]:
-            return exact[0]
-        # Seals and clearance do not change the geometry, and a spreadsheet may write 6205.0.
-        bare = _key(re.sub(r"(?i)(?<=\d)(?:[-/ ]?(?:2RS[1H]?|2Z|ZZ|DDU|C[2-5]|[.,]0))+$", "", name.strip()))
-        sized = [bearing for size, bearing in entries if _key(size) == bare]
-        sized = [b for size, b in entries if _key(b.name.split()[0] + size) == bare] or sized
-        if not sized:
+        if exact := entry_named(name, entries):
+            return exact
+        if not (sized := entries_of_size(name, entries)):
             raise UsageError(
                 f"bearing {name!r} is not in the catalogue (bearingdx list bearings); "
                 "give --geometry or --orders from its data sheet"
@@ -92,6 +89,16 @@ class Bearing:
         """The order at which a fault strikes."""
         return {"inner_race": self.bpfi, "outer_race": self.bpfo, "ball": 2 * self.bsf, "cage": self.ftf}[fault]
 
+    def uncertainty(self, fault: str) -> float:
+        """How far a fault's order may be off, as a share and before slip; 0 unless the geometry is estimated.
+
+        What is uncertain is the elements' size. It moves both races' orders by the same small amount,
+        and the spin order in proportion, which is several times as much.
+        """
+        offset = (self.bpfi - self.bpfo) / 2
+        against = {"inner_race": self.bpfi, "ball": offset}.get(fault, self.bpfo)
+        return self.spread * self.bpfo / against if self.spread else 0.0
+
 
 def as_bearing(bearing: "Bearing | str | int | None") -> Bearing | None:
     return Bearing.from_name(str(bearing)) if isinstance(bearing, str | int) else bearing
@@ -114,6 +121,18 @@ def catalogue() -> list[tuple[str, Bearing]]:
                 "file with the columns name,size,balls,ball,pitch,angle,source"
             ) from error
     return entries
+
+
+def entry_named(name: str, entries: list[tuple[str, Bearing]]) -> Bearing | None:
+    return next((bearing for _, bearing in entries if _key(bearing.name) == _key(name)), None)
+
+
+def entries_of_size(name: str, entries: list[tuple[str, Bearing]]) -> list[Bearing]:
+    """The entries of a bare size, or only a maker's own where the name starts with the maker."""
+    # Seals and clearance do not change the geometry, and a spreadsheet may write 6205.0.
+    bare = _key(re.sub(r"(?i)(?<=\d)(?:[-/ ]?(?:2RS[1H]?|2Z|ZZ|DDU|C[2-5]|[.,]0))+$", "", name.strip()))
+    makers_own = [bearing for size, bearing in entries if _key(bearing.name.split()[0] + size) == bare]
+    return makers_own or [bearing for size, bearing in entries if _key(size) == bare]
 
 
 def _key(name: str) -> str:
