@@ -21,6 +21,7 @@ from bearingdx.datasets.examples import Dataset
 from bearingdx.datasets.splits import TIME_BLOCKS, Split, first_share, hold_back, time_split, without_seen
 from bearingdx.experiments import vieira
 from bearingdx.outputs import write_bytes
+from bearingdx.physics.machine import Machine
 from bearingdx.runner import run_jobs
 from bearingdx.training.api import train_split
 from bearingdx.training.evaluation import score_windows, testing_windows
@@ -142,7 +143,7 @@ def speeds(source):
     return {
         "uestc, another speed": [tested(model, target) for target in others],
         "uestc, another speed, no bearing given": [
-            tested(model, [replace(e, bearing=None) for e in target]) for target in others
+            tested(model, [replace(e, machine=Machine()) for e in target]) for target in others
         ],
     }
 

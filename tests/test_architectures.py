@@ -11,6 +11,7 @@ from bearingdx.models import backbones, bayesformer, blocks, cwms_gan, gadf_dscm
 from bearingdx.models.base import Shape
 from bearingdx.models.fast_convnext import FastBlock
 from bearingdx.models.registry import architecture, architectures
+from bearingdx.predictor.verdicts import judge
 
 CONVNEXT = architecture("phdn").backbone
 EPOCHS = {"compact": 1, "phdn": 4, "cwt-convnext": 4, "cwt-vgg16": 4, "cwt-densenet201": 5}
@@ -53,7 +54,7 @@ def test_contract(arch, tmp_path):
         ours, theirs = exact.backend(views), exported.backend(views)
         assert theirs[0] == pytest.approx(ours[0], abs=1e-3) and theirs[1] == pytest.approx(ours[1], abs=1e-3)
         for row in np.arange(count)[:, None]:
-            verdicts = {m.judge(s[0][row], s[1][row]).verdict for m, s in ((exact, ours), (exported, theirs))}
+            verdicts = {judge(m.spec, s[0][row], s[1][row], 1).verdict for m, s in ((exact, ours), (exported, theirs))}
             assert len(verdicts) == 1
 
 

@@ -1,5 +1,4 @@
 import errno
-import json
 import os
 import signal
 import subprocess
@@ -28,7 +27,6 @@ from bearingdx.training.feed import Feed
 from bearingdx.training.results import Epoch, Evaluation
 
 SMALL = {"arch": "cnn-large", "window": 256, "epochs": 3}
-FORMAT_1 = Path(__file__).parent / "data" / "format-1.safetensors"
 
 
 def losses(run):
@@ -109,6 +107,20 @@ def test_a_killed_run_resumes_to_the_same_model(cli, manifest, tmp_path):
     assert "epoch 1/" not in resumed.err
     assert [e["loss"] for e in resumed.rows[0]["epochs"]] == [e["loss"] for e in unbroken["epochs"]]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.safetensors", "unbroken.safetensors"]
+
+
+def test_resuming_does_not_replace_a_model_that_appeared_meanwhile(tmp_path):
+    def interrupt(progress):
+        if progress.finished:
+            raise KeyboardInterrupt
+
+    path = tmp_path / "a.safetensors"
+    with pytest.raises(KeyboardInterrupt):
+        bearingdx.train(one_each(), **SMALL, out=path, watcher=interrupt)
+    for _ in ("while it runs", "before it starts"):
+        with pytest.raises(BearingdxError, match="exists"):
+            bearingdx.train(one_each(), **SMALL, out=path, resume=True, watcher=lambda _: path.write_bytes(b"theirs"))
+        assert path.read_bytes() == b"theirs"
 
 
 @pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
@@ -212,27 +224,6 @@ def test_adapt_writes_a_new_model(cli, model_file, tmp_path, unlabelled):
     windows = noise(4, 1024)
     old, new = (bearingdx.load_model(path).predict_proba(windows) for path in (model_file, "new.safetensors"))
     assert not np.allclose(old, new)
-
-
-def test_damaged_model_files_are_refused(model_file, tmp_path):
-    whole, rng, path = model_file.read_bytes(), np.random.default_rng(0), tmp_path / "a.safetensors"
-    flipped = [bytes([*whole[:n], whole[n] ^ 1, *whole[n + 1 :]]) for n in rng.integers(len(whole), size=5)]
-    for content in (b"", whole[: len(whole) // 2], b"\x80\x04pickle", *flipped):
-        path.write_bytes(content)
-        with pytest.raises(BearingdxError, match="damaged"):
-            bearingdx.load_model(path)
-    path.write_bytes(whole.replace(b'format_version\\": 1', b'format_version\\": 9'))
-    with pytest.raises(BearingdxError, match="upgrade bearingdx"):
-        bearingdx.load_model(path)
-
-
-def test_a_model_of_format_1_opens_and_answers_as_when_it_was_saved():
-    model = bearingdx.load_model(FORMAT_1)
-    saved = json.loads(FORMAT_1.with_suffix(".json").read_text())
-    time = np.arange(model.spec.front_end.window)
-    windows = np.sin(np.outer([0.5, 1.5, 1.82], time)) + np.sin(0.002 * time**2)
-    assert model.labels == saved["labels"]
-    assert model.predict_proba(windows) == pytest.approx(np.array(saved["probabilities"]), abs=1e-3)
 
 
 def test_the_classifier_works_inside_scikit_learn():

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from ..errors import UsageError
 from ..outputs import check_output
 from .display import emit, note, progress_bar, say, table
+from .memory import keep_freed_memory
 from .options import NO_FACTS, Data, Facts, Json, Overwrite, Report, check_reports
 
 if TYPE_CHECKING:
@@ -19,6 +21,10 @@ if TYPE_CHECKING:
 _MOST_LABELS_SHOWN = 20
 Seed = Annotated[int, Parameter(help="The same seed repeats a run.")]
 Epochs = Annotated[int | None, Parameter(help="At most this many epochs.")]
+Meaning = Annotated[
+    tuple[str, ...],
+    Parameter(help="LABEL=MEANING, once a label: healthy, inner_race, outer_race, ball, cage or other."),
+]
 SavedModel = Annotated[Path, Parameter(help="A .safetensors model.")]
 
 
@@ -40,6 +46,7 @@ def train(
     no_evidence: Annotated[bool, Parameter(help="Leave out compact's physical-evidence branch.")] = False,
     from_scratch: Annotated[bool, Parameter(help="Use no ImageNet weights.")] = False,
     weights: Annotated[Path | None, Parameter(help="ImageNet weights in a local .safetensors file.")] = None,
+    meaning: Meaning = (),
     seed: Seed = 0,
     resume: Annotated[bool, Parameter(help="Go on from an interrupted run's last epoch.")] = False,
     overwrite: Overwrite = False,
@@ -50,19 +57,25 @@ def train(
     """Train a model on labelled recordings, and test it on a split that does not leak."""
     from ..datasets.sources import load_dataset
     from ..models.registry import architecture
+    from ..predictor.meanings import decide_meanings
 
     out = out or Path(f"{architecture(arch).name}.safetensors")
-    check_output(out, overwrite=overwrite or resume)
+    check_output(out, overwrite=overwrite)
     dataset = load_dataset(data, **facts.known())
     check_reports([out, *dataset.files], overwrite, report=report)
 
+    meanings = decide_meanings(dataset.labels, _stated_meanings(meaning))
+    if not json:  # before the wait, while a correction costs nothing
+        _show_meanings(meanings)
+
     from ..training.api import train
 
+    keep_freed_memory()
     with watching() as watcher:
         result = train(
             dataset, arch, out=out, split=split, folds=folds, overwrite=overwrite, resume=resume, watcher=watcher,
             epochs=epochs, batch_size=batch_size, window=window, image_size=image_size, denoise=denoise,
-            evidence=not no_evidence, pretrained=not from_scratch, weights=weights, seed=seed,
+            evidence=not no_evidence, pretrained=not from_scratch, weights=weights, seed=seed, meanings=meanings,
         )  # fmt: skip
     show_training(result, out, report, json)
 
@@ -102,6 +115,7 @@ def adapt(
     out: Annotated[Path | None, Parameter(help="The new model; MODEL-adapted.safetensors by default.")] = None,
     unlabelled: Annotated[bool, Parameter(help="Learn without the labels. DATA that has none needs no flag.")] = False,
     epochs: Epochs = None,
+    meaning: Meaning = (),
     seed: Seed = 0,
     overwrite: Overwrite = False,
     report: Report = None,
@@ -118,6 +132,7 @@ def adapt(
 
     from ..training.adaptation import adapt
 
+    keep_freed_memory()
     with watching() as watcher:
         result = adapt(
             model,
@@ -127,10 +142,29 @@ def adapt(
             unlabelled=unlabelled,
             epochs=epochs,
             seed=seed,
+            meanings=_stated_meanings(meaning),
             overwrite=overwrite,
             watcher=watcher,
         )
+    if not json:
+        _show_meanings(result.model.spec.meanings)
     show_training(result, out, report, json)
+
+
+def _stated_meanings(options: tuple[str, ...]) -> dict[str, str | None]:
+    if wrong := [option for option in options if "=" not in option]:
+        raise UsageError(f"--meaning takes LABEL=MEANING, such as N=healthy, not {wrong[0]!r}")
+    return {label: meaning for label, _, meaning in (option.rpartition("=") for option in options)}
+
+
+def _show_meanings(meanings: dict[str, str | None]) -> None:
+    from ..diagnosis.result import NO_FAULT
+
+    words = {NO_FAULT: "healthy", None: "other: not healthy, and no known bearing fault"}
+    table(["Label", "Means"], ([label, words.get(meaning, meaning)] for label, meaning in meanings.items()))
+    if NO_FAULT not in meanings.values():
+        say("No label means healthy, so this model will never clear a machine.")
+    say("To correct a meaning, add --meaning LABEL=healthy (or inner_race, outer_race, ball, cage or other).")
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from cyclopts import Parameter
 from ..errors import BearingdxError, UsageError, require_positive
 from ..outputs import check_output, write_csv
 from .display import emit, note, say, table
+from .memory import keep_freed_memory
 from .options import Json, Ray
 
 
@@ -43,6 +44,7 @@ def reproduce(
     from ..report.experiments import experiment_page
     from ..report.page import write_page
 
+    keep_freed_memory()
     plans = {}
     for each in stems:
         try:

@@ -7,8 +7,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..dsp.rates import resample
+from ..dsp.segments import without_overloads
 from ..errors import InputError
 from ..physics.bearing import Bearing
+from ..physics.machine import Machine
+from ..physics.stated_speed import StatedSpeed
 from ..recording import Recording
 from .landmarks import landmarks
 
@@ -21,7 +24,34 @@ class Example:
     label: str
     specimen: str | None = None
     condition: str | None = None
-    bearing: Bearing | None = None
+    machine: Machine = field(default_factory=Machine)
+    speed: StatedSpeed | None = None
+
+    @classmethod
+    def of(
+        cls,
+        recording: Recording,
+        label: str,
+        specimen: str | None = None,
+        condition: str | None = None,
+        machine: Machine | Bearing | None = None,
+        speed: StatedSpeed | None = None,
+    ) -> "Example":
+        """With a lone bearing for a machine, and the recording's own speed where none is stated."""
+        machine = machine if isinstance(machine, Machine) else Machine.of(machine)
+        if speed is None and recording.rpm:
+            speed = StatedSpeed.near(recording.rpm)
+        return cls(recording, label, specimen, condition, machine, speed)
+
+    @property
+    def bearing(self) -> Bearing | None:
+        """The likeliest geometry of the machine's first bearing."""
+        return next((fitted.candidates[0] for shaft in self.machine.shafts for fitted in shaft.bearings), None)
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether enough is known to read the fault frequencies."""
+        return bool(self.bearing and (self.speed or self.recording.tacho))
 
     def cut(self, start: int, stop: int) -> "Example":
         return replace(self, recording=self.recording.cut(start, stop))
@@ -29,13 +59,15 @@ class Example:
     def fingerprint(self) -> str:
         """Of the samples and all that is known about them, but not of where the file lies."""
         recording = self.recording
-        known = (recording.rate, recording.rpm, self.label, self.specimen, self.condition, self.bearing)
+        known = (recording.rate, self.speed, self.label, self.specimen, self.condition, self.machine)
         digest = hashlib.sha256(repr(known).encode())
         digest.update(np.ascontiguousarray(recording.samples).data)
+        if recording.tacho:
+            digest.update(np.ascontiguousarray(recording.tacho.values).data)
         return digest.hexdigest()
 
     def at_rate(self, rate: float) -> "Example":
-        samples = resample(self.recording.samples, self.recording.require_rate(), rate)
+        samples = resample(without_overloads(self.recording.samples), self.recording.require_rate(), rate)
         return replace(self, recording=replace(self.recording, samples=samples, rate=rate))
 
 
@@ -63,8 +95,9 @@ class Dataset:
         warnings = list(self.warnings)
         owners: dict[int, int] = {}
         for example in (example.at_rate(rate) for example in self.examples):
-            codes = np.unique(landmarks(example.recording.samples)[1]).tolist()
-            shared = Counter(owners[code] for code in codes if code in owners).most_common(1)
+            samples = example.recording.samples
+            codes, flipped = (np.unique(landmarks(x)[1]).tolist() for x in (samples, -samples))
+            shared = Counter(owners[code] for code in codes + flipped if code in owners).most_common(1)
             if shared and shared[0][1] > len(codes) / 2:
                 twin = kept[shared[0][0]]
                 names = f"{example.recording.name} is the same signal as {twin.recording.name}"

@@ -1,4 +1,4 @@
-"""Recognising a stretch of signal after it was renamed, cut, scaled, rounded or resampled.
+"""Recognising a stretch of signal after it was renamed, cut, scaled, inverted, rounded or resampled.
 
 A landmark is the highest sample in its neighbourhood. Its code is the rise or fall between 65 samples
 around it, which chance does not repeat and a gain, an offset or a little rounding does not change.
@@ -30,10 +30,15 @@ def landmarks(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def unseen_stretches(samples: np.ndarray, seen: np.ndarray) -> list[tuple[int, int]]:
     """The (start, stop) of each stretch that holds none of the landmark codes in `seen`."""
+    # A sensor that is wired or mounted the other way round gives the same signal upside down.
+    hits = np.sort(np.r_[_recognised(samples, seen), _recognised(-samples, seen)])
+    starts, stops = np.r_[0, hits + _SEEN_RADIUS], np.r_[hits - _SEEN_RADIUS, len(samples)]
+    return [(int(start), int(stop)) for start, stop in zip(starts, stops, strict=True) if stop > start]
+
+
+def _recognised(samples: np.ndarray, seen: np.ndarray) -> np.ndarray:
     positions, codes = landmarks(samples)
     known = np.isin(codes, seen)
     # A machine that repeats itself closely can repeat one code; only a copy repeats them in runs.
     before, after = np.r_[False, known[:-1]], np.r_[known[1:], False]
-    hits = positions[known & (before | after)[: len(known)]]
-    starts, stops = np.r_[0, hits + _SEEN_RADIUS], np.r_[hits - _SEEN_RADIUS, len(samples)]
-    return [(int(start), int(stop)) for start, stop in zip(starts, stops, strict=True) if stop > start]
+    return positions[known & (before | after)[: len(known)]]

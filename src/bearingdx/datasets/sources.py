@@ -51,7 +51,7 @@ def load_dataset(
         except BearingdxError as error:
             raise InputError(f"{row.place}: {error}" if row.place else str(error)) from error
         label = cells.get("label", UNLABELLED)
-        examples.append(Example(recording, label, cells.get("specimen"), cells.get("condition"), row_bearing))
+        examples.append(Example.of(recording, label, cells.get("specimen"), cells.get("condition"), row_bearing))
     return Dataset(str(data), examples)
 
 

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..dsp.noise import with_noise
 from ..dsp.segments import standardised
-from ..physics.features import EVIDENCE_SIZE, window_evidence
+from .evidence import window_evidence
 from .examples import Example
 
 
@@ -25,7 +25,13 @@ class Windows:
 
     @classmethod
     def cut(
-        cls, examples: Sequence[Example], labels: Sequence[str], length: int, stride: int, *, evidence: bool = False
+        cls,
+        examples: Sequence[Example],
+        labels: Sequence[str],
+        length: int,
+        stride: int,
+        *,
+        features: Sequence[str] = (),
     ) -> "Windows":
         """Every whole window of each example. Evidence is taken inside the example, never beyond it."""
         offsets = np.cumsum([0, *(len(example.recording) for example in examples)])
@@ -33,12 +39,9 @@ class Windows:
         pieces = np.repeat(np.arange(len(examples)), [len(part) for part in starts])
         codes = np.array([labels.index(e.label) if e.label in labels else -1 for e in examples], np.int64)
         found = None
-        if evidence and examples:
+        if features and examples:
             found = np.concatenate(
-                [
-                    window_evidence(e.recording, e.bearing, s + length // 2)
-                    for e, s in zip(examples, starts, strict=True)
-                ]
+                [window_evidence(e, s + length // 2, features) for e, s in zip(examples, starts, strict=True)]
             )
         signal = np.concatenate([np.empty(0, np.float32), *(standardised(e.recording.samples) for e in examples)])
         specimens = Counter(label for label, _ in {(example.label, example.specimen) for example in examples})
@@ -65,9 +68,9 @@ class Windows:
     def array(self) -> np.ndarray:
         return sliding_window_view(self.signal, self.length)[self.starts]
 
-    def evidence_or_zeros(self) -> np.ndarray:
+    def evidence_or_zeros(self, columns: int) -> np.ndarray:
         """The evidence for each window; all zeros is how a network is told that there is none."""
-        return np.zeros((len(self), EVIDENCE_SIZE), np.float32) if self.evidence is None else self.evidence
+        return np.zeros((len(self), columns), np.float32) if self.evidence is None else self.evidence
 
     def noisy(self, snr_db: float | None, seed: int) -> "Windows":
         """With white noise in each window. Evidence came from the clean signal, so it is dropped."""

@@ -11,7 +11,7 @@ from ..dsp.noise import with_noise
 from ..dsp.segments import best_length, candidate_lengths, standardised, windows_of
 from ..errors import InputError
 from ..models.registry import architecture
-from ..predictor.model import ModelSpec
+from ..predictor.spec import ModelSpec
 from ..training.api import cut_split, spec_for
 from ..training.evaluation import testing_windows
 from ..training.fitting import Settings

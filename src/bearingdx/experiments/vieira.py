@@ -27,7 +27,7 @@ def signals() -> list[Example]:
             label = row.cells["label"].rpartition("_")[0] if faulty else "healthy"
             recording = read(row.path, channel=sensor, rate=_RATE, rpm=row.number("rpm"))
             specimen = row.cells["specimen"] if faulty else f"{sensor}-healthy"
-            examples.append(Example(recording, label, specimen, row.cells["condition"], Bearing.from_name(bearing)))
+            examples.append(Example.of(recording, label, specimen, row.cells["condition"], Bearing.from_name(bearing)))
     return examples
 
 
@@ -46,7 +46,7 @@ def auroc(settings: Settings, train: list[Example], test: list[Example]) -> dict
     window = settings.window or window_for(settings.arch, fitting, validation)
     spec = settings.spec(labels, _RATE, window, has_evidence=True)
     stride = max(1, round(settings.recipe.stride * window))
-    windows = Windows.cut(fitting, labels, window, stride, evidence=spec.front_end.evidence)
+    windows = Windows.cut(fitting, labels, window, stride, features=spec.front_end.features)
     model, _ = fit_model(settings, spec, windows, testing_windows(spec, validation))
     seconds = [e.cut(start, start + _RATE) for e in test for start in range(0, len(e.recording) - _RATE + 1, _RATE)]
     tested = testing_windows(spec, seconds)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..physics.features import EVIDENCE_SIZE
+from ..physics.features import FORMAT_1
 from .base import Network, Shape, Views
 from .blocks import GlobalMean, power, row_conv
 
@@ -73,7 +73,7 @@ class Compact(Network):
             *head(32 * self.size // 128),
         )
         # Linear on purpose: anything richer learns the training bearings by heart.
-        self.physical = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(EVIDENCE_SIZE, shape.classes, bias=False))
+        self.physical = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(len(FORMAT_1), shape.classes, bias=False))
         nn.init.zeros_(self.physical.get_parameter("1.weight"))
         self.to(memory_format=torch.channels_last)
 

@@ -1,4 +1,6 @@
-"""Fault evidence as a vector for each window, for models that learn from it."""
+"""Fault evidence as named numbers, for models that learn from it. A saved model lists the names that it reads."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import expit
@@ -8,32 +10,49 @@ from ..recording import Recording
 from .bearing import FAULTS, Bearing
 from .classifier import describe, fault_logits
 from .evidence import LEAST_REVOLUTIONS, gather, lowest_rate
+from .machine import Machine
+from .stated_speed import StatedSpeed
 
-# The vector: 1 to say that there is evidence, each fault's probability, six readings of each, five overall.
-FAULT_PROBABILITIES = slice(1, 1 + len(FAULTS))
-EVIDENCE_SIZE = 1 + 7 * len(FAULTS) + 5
-_SECONDS, _REVOLUTIONS = 1.0, 20  # a stretch lasts for the longer of these
-
-
-def window_evidence(recording: Recording, bearing: Bearing | None, centres: np.ndarray) -> np.ndarray:
-    """For each window centre, the evidence in the nearest stretch; zeros where none can be had."""
-    rate, rpm = recording.require_rate(), recording.rpm
-    if (
-        not (len(centres) and bearing and rpm and rate >= lowest_rate(rpm, bearing))
-        or recording.seconds * rpm / 60 < LEAST_REVOLUTIONS
-    ):
-        return np.zeros((len(centres), EVIDENCE_SIZE), np.float32)
-    length = min(len(recording), round(rate * max(_SECONDS, _REVOLUTIONS * 60 / rpm)))
-    starts = np.linspace(0, len(recording) - length, 1 + round(2 * (len(recording) - length) / length)).astype(int)
-    nearest = np.searchsorted((starts[1:] + starts[:-1] + length) / 2, centres)
-    vectors = np.zeros((len(starts), EVIDENCE_SIZE), np.float32)
-    for index in np.unique(nearest):
-        stretch = recording.samples[starts[index] : starts[index] + length]
-        vectors[index] = _vector(band_limited(stretch), rate, rpm, bearing)
-    return vectors[nearest]
+_READINGS = ("log_odds", "comb", "comb_alone", "dominance", "depth", "hump")
+# What models of file format 1 read, in their order. Every release must go on serving these names.
+FORMAT_1 = (
+    "present",
+    *(f"{fault}.probability" for fault in FAULTS),
+    *(f"{fault}.{reading}" for fault in FAULTS for reading in _READINGS),
+    "kurtosis.whole_band",
+    "kurtosis.whitened",
+    "kurtosis.highest",
+    "shaft.comb",
+    "strangest.comb",
+)
+NAMES = frozenset(FORMAT_1)
 
 
-def _vector(samples: np.ndarray, rate: float, rpm: float, bearing: Bearing) -> np.ndarray:
+def read_features(
+    recording: Recording, machine: Machine, speed: StatedSpeed | None, names: Sequence[str]
+) -> np.ndarray:
+    """The evidence in one unbroken stretch of signal.
+
+    Parameters
+    ----------
+    recording, machine, speed
+        The stretch, and what is known about where it was taken.
+    names
+        Which of `NAMES` to read.
+
+    Returns
+    -------
+    A number for each name. All are zero, "present" too, where no evidence can be had.
+    """
+    rate, rpm = recording.require_rate(), speed.nominal if speed else None
+    bearing = next((fitted.candidates[0] for fitted in machine.shafts[0].bearings), None)
+    if not (bearing and rpm and rate >= lowest_rate(rpm, bearing)) or recording.seconds * rpm / 60 < LEAST_REVOLUTIONS:
+        return np.zeros(len(names), np.float32)
+    found = dict(zip(FORMAT_1, _format_1(band_limited(recording.samples), rate, rpm, bearing), strict=True))
+    return np.array([found[name] for name in names], np.float32)
+
+
+def _format_1(samples: np.ndarray, rate: float, rpm: float, bearing: Bearing) -> np.ndarray:
     evidence = gather(samples, rate, rpm, bearing)
     logits = fault_logits(describe(evidence, bearing))
     readings = [

@@ -17,7 +17,8 @@ class FrontEnd:
     window: int
     denoise: bool = False
     image_size: int | None = None
-    evidence: bool = False
+    evidence: bool = False  # whether the network takes the features, as its input of that name
+    features: tuple[str, ...] = ()  # the names of the fault evidence that the model reads
 
     @property
     def bandwidth(self) -> float:
@@ -43,7 +44,7 @@ class FrontEnd:
         if self.image_size:
             views["image"] = scalogram_images(wave, self.image_size)
         if self.evidence:
-            views["evidence"] = windows.evidence_or_zeros()
+            views["evidence"] = windows.evidence_or_zeros(len(self.features))
         return views
 
     def steps(self) -> list[str]:

@@ -3,47 +3,35 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..datasets.examples import UNLABELLED, Example
 from ..datasets.windows import Windows
+from ..diagnosis.result import INCONCLUSIVE
 from ..dsp.threads import chunks
-from ..errors import InputError
+from ..errors import InputError, UsageError
+from ..outputs import check_output
 from ..physics.bearing import Bearing
+from ..physics.machine import Machine
+from ..physics.stated_speed import StatedSpeed
 from ..recording import Recording
-from .front_end import FrontEnd
+from .description import KEY, spec_as_json
+from .spec import ModelSpec
+from .tensor_files import checksum, save_arrays
+from .verdicts import Prediction, judge
 
-INCONCLUSIVE = "inconclusive"
-# Under this probability the best label is no verdict.
-LEAST_CONFIDENCE = 0.55
+if TYPE_CHECKING:
+    from ..diagnosis.physical import Assessment
+    from .scorer import Scorer
+
 _BATCH, _IMAGE_BATCH = 128, 16
 _SAMPLES_AT_ONCE = 1 << 22
 # The share of half its rate up to which a recording can carry signal.
 _TOP_OF_BAND = 0.95
 
 Backend = Callable[[dict[str, np.ndarray]], tuple[np.ndarray, np.ndarray]]
-
-
-@dataclass(frozen=True)
-class ModelSpec:
-    """Everything about a model but its numbers."""
-
-    arch: str
-    labels: list[str]
-    front_end: FrontEnd
-    pretrained: bool = False
-    threshold: float = 1.0  # unfamiliarity above which the model gives no verdict
-    caveat: str = ""  # what its test says about new bearings
-
-
-@dataclass(frozen=True)
-class Prediction:
-    verdict: str
-    confidence: float
-    probabilities: dict[str, float]
-    unfamiliarity: float | None = None
-    reason: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,14 +44,23 @@ class Model:
     def labels(self) -> list[str]:
         return self.spec.labels
 
+    @property
+    def scorer(self) -> "Scorer":
+        """The PyTorch module, for work that needs the weights."""
+        if not hasattr(self.backend, "scorer"):
+            raise UsageError("an ONNX model can only diagnose; give the .safetensors file that it came from")
+        return self.backend.scorer
+
     def score(self, windows: Windows) -> tuple[np.ndarray, np.ndarray]:
         """Probabilities shaped (windows, labels), and each window's unfamiliarity."""
         front_end = self.spec.front_end
         parts = chunks(len(windows), _IMAGE_BATCH if front_end.image_size else _BATCH)
-        probabilities, unfamiliarity = zip(
-            *(self.backend(front_end.views(windows[part])) for part in parts), strict=True
-        )
-        return np.concatenate(probabilities), np.concatenate(unfamiliarity)
+        scores = [self.backend(front_end.views(windows[part])) for part in parts]
+        probabilities, unfamiliarity = map(np.concatenate, zip(*scores, strict=True))
+        # NaN passes no comparison, so it would slip past every threshold.
+        broken = ~np.isfinite(probabilities.sum(axis=1) + unfamiliarity)
+        probabilities[broken], unfamiliarity[broken] = 1 / len(self.labels), 1
+        return probabilities, unfamiliarity
 
     def predict_proba(self, windows: np.ndarray) -> np.ndarray:
         """Probabilities for raw windows at the model's rate, shaped (windows, samples)."""
@@ -83,41 +80,55 @@ class Model:
             f"Record at {self.spec.front_end.rate:g} Hz or more, or train on recordings at this rate."
         )
 
-    def predict(self, recording: Recording, bearing: Bearing | None = None) -> Prediction:
-        """One verdict for a recording, from all of its windows."""
-        recording.require_finite()
+    def predict(
+        self,
+        recording: Recording,
+        machine: Machine | Bearing | None = None,
+        speed: StatedSpeed | None = None,
+        *,
+        stretches: list[tuple[int, int]] | None = None,
+        assessment: "Assessment | None" = None,
+    ) -> Prediction:
+        """One verdict for a recording, from all of its windows.
+
+        Parameters
+        ----------
+        recording
+            At any rate that covers the model's band. Its tachometer, if it has one, serves the evidence.
+        machine, speed
+            What the fault evidence is read with. The speed is the recording's own unless it is given.
+        stretches
+            The (start, stop) of each part to use; by default the whole recording.
+        assessment
+            The evidence in those stretches, if it has been read already.
+
+        Returns
+        -------
+        A `Prediction`, whose verdict is a label, or `inconclusive` with a reason.
+        """
         front_end = self.spec.front_end
+        if stretches is None:
+            recording.require_finite()
+            stretches = [(0, len(recording))]
         if reason := self.too_narrow(recording):
             return Prediction(INCONCLUSIVE, 0.0, {}, reason=reason)
+        whole = Example.of(recording, UNLABELLED, machine=machine, speed=speed)
         stride = max(front_end.stride, front_end.window // 2)  # more overlap would only repeat the same votes
         scores = []
-        for part in np.array_split(recording.samples, 1 + len(recording) // _SAMPLES_AT_ONCE):
-            piece = Example(Recording(part, recording.rate, rpm=recording.rpm), UNLABELLED, bearing=bearing)
-            windows = Windows.cut(
-                [piece.at_rate(front_end.rate)], [], front_end.window, stride, evidence=front_end.evidence
-            )
-            if not len(windows):
-                raise InputError(
-                    f"{recording.name}: is too short at {recording.seconds:.3g} s; "
-                    f"this model needs {front_end.window / front_end.rate:.3g} s or more"
-                )
-            scores.append(self.score(windows))
-        return self.judge(*map(np.concatenate, zip(*scores, strict=True)))
-
-    def judge(self, probabilities: np.ndarray, unfamiliarity: np.ndarray) -> Prediction:
-        """One verdict from the scores of several windows."""
-        mean, strangeness = probabilities.mean(axis=0, dtype=np.float64), float(np.median(unfamiliarity))
-        by_label = dict(zip(self.labels, mean.tolist(), strict=True))
-        best = self.labels[int(mean.argmax())]
-        if strangeness > self.spec.threshold:
-            reason = "This recording is unlike any that the model was trained on, so its probabilities mean little."
-        elif by_label[best] < LEAST_CONFIDENCE:
-            reason = f"The model cannot choose: its best label, {best}, has only {by_label[best]:.0%}."
-        else:
-            return Prediction(best, by_label[best], by_label, strangeness)
-        return Prediction(INCONCLUSIVE, 0.0, by_label, strangeness, reason)
+        for start, stop in stretches:
+            for part in chunks(stop - start, _SAMPLES_AT_ONCE):
+                piece = whole.cut(start + part.start, start + part.stop).at_rate(front_end.rate)
+                if len(windows := Windows.cut([piece], [], front_end.window, stride, features=front_end.features)):
+                    scores.append(self.score(windows))
+        if not scores:
+            reason = f"The model needs {front_end.window / front_end.rate:.3g} s without a break; this is too short."
+            return Prediction(INCONCLUSIVE, 0.0, {}, reason=reason)
+        probabilities, unfamiliarity = map(np.concatenate, zip(*scores, strict=True))
+        return judge(self.spec, probabilities, unfamiliarity, stride / front_end.rate)
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
-        from .storage import save_model
-
-        save_model(self, Path(path), overwrite=overwrite)
+        """Write the model as one .safetensors file, which takes its name only once it is whole."""
+        check_output(Path(path), overwrite=overwrite)
+        arrays = {name: tensor.cpu().numpy() for name, tensor in self.scorer.state_dict().items()} | {"seen": self.seen}
+        description = spec_as_json(self.spec)
+        save_arrays(Path(path), arrays, {KEY: description, "sha256": checksum(description, arrays)})

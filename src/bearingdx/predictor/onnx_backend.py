@@ -1,14 +1,18 @@
 """Running an exported model on ONNX Runtime, without PyTorch."""
 
-from pathlib import Path
+import base64
+import json
+import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ..dsp.threads import cores
 from ..errors import require_extra
-from .model import Model
-from .storage import parse_description
+
+# Set before the runtime loads: by the time that its API can be asked, it has written a device ID and sent an event.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 def open_session(content: bytes) -> Any:
@@ -16,7 +20,7 @@ def open_session(content: bytes) -> Any:
     require_extra("onnx", "onnxruntime")
     import onnxruntime
 
-    onnxruntime.disable_telemetry_events()
+    onnxruntime.disable_telemetry_events()  # for Windows' own tracing, which ignores the variable
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = cores()
@@ -35,6 +39,10 @@ class OnnxBackend:
         return probabilities, unfamiliarity
 
 
-def load_onnx(path: Path) -> Model:
-    session = open_session(path.read_bytes())
-    return Model(parse_description(session.get_modelmeta().custom_metadata_map), OnnxBackend(session))
+def seen_as_metadata(seen: np.ndarray) -> dict[str, str]:
+    return {"seen": json.dumps(base64.b64encode(seen.astype("<i8").tobytes()).decode())}
+
+
+def seen_from_metadata(metadata: Mapping[str, str]) -> np.ndarray:
+    """The landmark codes of the training signal. Exports of format 1 hold none."""
+    return np.frombuffer(base64.b64decode(json.loads(metadata.get("seen", '""'))), "<i8")

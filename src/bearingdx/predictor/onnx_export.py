@@ -14,13 +14,14 @@ from torch import Tensor, nn
 from ..datasets.windows import Windows
 from ..errors import BearingdxError, UsageError, first_line, require_extra
 from ..outputs import check_output, write_bytes
-from ..physics.features import EVIDENCE_SIZE
+from .description import KEY, spec_as_json
 from .front_end import FrontEnd
-from .model import LEAST_CONFIDENCE, Model
-from .onnx_backend import OnnxBackend, open_session
+from .model import Model
+from .onnx_backend import OnnxBackend, open_session, seen_as_metadata
 from .scorer import Scorer
-from .storage import KEY, describe, load_model, scorer_of
+from .storage import load_model
 from .torch_backend import as_tensors
+from .verdicts import LEAST_CONFIDENCE
 
 TOLERANCE = 1e-3
 _CHECKED_BATCHES = (1, 3, 8)
@@ -36,14 +37,26 @@ class _Graph(nn.Module):
 
 
 def export(model: Model | str | Path, out: str | Path, *, overwrite: bool = False) -> float:
-    """Write the ONNX file, and return the largest difference from PyTorch that the check saw."""
+    """Write a model as one ONNX file, once it is shown to answer as PyTorch does.
+
+    Parameters
+    ----------
+    model
+        A model, or the path of its .safetensors file.
+    out, overwrite
+        The .onnx file, and whether one that exists may be replaced.
+
+    Returns
+    -------
+    The largest difference from PyTorch that the check saw.
+    """
     require_extra("onnx", "onnx", "onnxscript", "onnxruntime")
     out = Path(out)
     if out.suffix.lower() != ".onnx":
         raise UsageError(f"{out}: the name of an exported model must end in .onnx")
     check_output(out, inputs=[] if isinstance(model, Model) else [model], overwrite=overwrite)
     model = model if isinstance(model, Model) else load_model(model)
-    scorer = copy.deepcopy(scorer_of(model)).cpu().eval()
+    scorer = copy.deepcopy(model.scorer).cpu().eval()
     front_end = model.spec.front_end
     try:
         graph = _trace(scorer, _probe(front_end, 2))
@@ -51,7 +64,7 @@ def export(model: Model | str | Path, out: str | Path, *, overwrite: bool = Fals
         raise BearingdxError(
             f"PyTorch cannot export {model.spec.arch} ({first_line(error.__cause__ or error)}); try another release"
         ) from error
-    _describe(graph, model)
+    _add_metadata(graph, model)
     content = graph.SerializeToString()
 
     backend, worst = OnnxBackend(open_session(content)), 0.0
@@ -76,7 +89,7 @@ def _probe(front_end: FrontEnd, count: int) -> dict[str, np.ndarray]:
     wave = np.fft.irfft(np.fft.rfft(rng.standard_t(4, (count, front_end.window))) * response, front_end.window)
     views = front_end.views(Windows.of(wave, np.zeros(count, np.int64)))
     if "evidence" in views:
-        views["evidence"][1:] = np.c_[np.ones(count - 1), rng.random((count - 1, EVIDENCE_SIZE - 1))]
+        views["evidence"][1:] = np.c_[np.ones(count - 1), rng.random((count - 1, len(front_end.features) - 1))]
     return {name: np.ascontiguousarray(view) for name, view in views.items()}
 
 
@@ -98,17 +111,17 @@ def _trace(scorer: Scorer, views: dict[str, np.ndarray]) -> Any:
     assert program is not None
     traced = program.model_proto
     if "evidence" in views:
-        _make_evidence_optional(traced.graph)
+        _make_evidence_optional(traced.graph, views["evidence"].shape[1])
     return traced
 
 
-def _make_evidence_optional(graph: Any) -> None:
+def _make_evidence_optional(graph: Any, columns: int) -> None:
     """Give it a default of one row of zeros, spread over the batch, so that raw windows alone will do."""
     from onnx import helper, numpy_helper
 
     for node in graph.node:
         node.input[:] = ["batch_evidence" if name == "evidence" else name for name in node.input]
-    graph.initializer.append(numpy_helper.from_array(np.zeros((1, EVIDENCE_SIZE), np.float32), "evidence"))
+    graph.initializer.append(numpy_helper.from_array(np.zeros((1, columns), np.float32), "evidence"))
     next(i for i in graph.input if i.name == "evidence").type.tensor_type.shape.dim[0].dim_param = "rows"
     spreading = [
         helper.make_node("Shape", ["wave"], ["evidence_rows"], end=1),
@@ -120,7 +133,7 @@ def _make_evidence_optional(graph: Any) -> None:
         graph.node.insert(place, node)
 
 
-def _describe(graph: Any, model: Model) -> None:
+def _add_metadata(graph: Any, model: Model) -> None:
     from onnx import helper
 
     front_end = model.spec.front_end
@@ -128,10 +141,10 @@ def _describe(graph: Any, model: Model) -> None:
         del node.metadata_props[:]  # stack traces, with the paths of this machine
     plain = {
         "labels": model.labels,
+        "meanings": model.spec.meanings,
         **vars(front_end),
         "threshold": model.spec.threshold,
         "least_confidence": LEAST_CONFIDENCE,
     }
-    helper.set_model_props(
-        graph, {KEY: describe(model.spec)} | {name: json.dumps(value) for name, value in plain.items()}
-    )
+    metadata = {name: json.dumps(value) for name, value in plain.items()}
+    helper.set_model_props(graph, {KEY: spec_as_json(model.spec)} | metadata | seen_as_metadata(model.seen))

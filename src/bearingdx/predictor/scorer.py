@@ -7,10 +7,11 @@ from torch.nn import functional as F
 
 from ..dsp.rates import band_taps
 from ..models.base import Network, Views
-from ..physics.features import FAULT_PROBABILITIES
+from ..physics.bearing import FAULTS
 from .familiarity import LEAST_THRESHOLD, Familiarity
 
 _BLOCK = 64
+FAULT_PROBABILITIES = slice(1, 1 + len(FAULTS))
 
 
 class Conditioner(nn.Module):

@@ -8,8 +8,8 @@ import torch
 from ..models.base import Shape, Views
 from ..models.registry import architecture
 from .devices import best_device, has_bfloat16, precision
-from .model import ModelSpec
 from .scorer import Scorer
+from .spec import ModelSpec
 
 # bfloat16 moves a logit by a few hundredths, which this near certainty moves a probability by under 1e-3.
 _DECISIVE = 0.98
@@ -30,6 +30,15 @@ class TorchBackend:
         self.device = best_device()
         self.scorer = scorer.to(self.device).eval()
         self.reduced_precision = reduced_precision and has_bfloat16(self.device)
+
+    @classmethod
+    def restored(cls, spec: ModelSpec, arrays: dict[str, np.ndarray], *, float32: bool) -> "TorchBackend":
+        """With the weights of a saved model."""
+        tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        scorer = build_scorer(spec)
+        scorer.familiarity.shapes = tensors["familiarity.shapes"]  # their number varies
+        scorer.load_state_dict(tensors)
+        return cls(scorer, reduced_precision=architecture(spec.arch).recipe.reduced_precision and not float32)
 
     @torch.no_grad()
     def __call__(self, views: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

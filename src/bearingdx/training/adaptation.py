@@ -2,6 +2,7 @@
 
 import copy
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,11 +13,13 @@ from ..datasets.examples import UNLABELLED, Dataset, Example
 from ..datasets.sources import load_dataset
 from ..datasets.splits import first_share, seen_codes, without_seen
 from ..datasets.windows import Windows
+from ..diagnosis.result import INCONCLUSIVE
 from ..errors import InputError, UsageError, require_positive
 from ..models.registry import architecture
 from ..outputs import check_output
-from ..predictor.model import INCONCLUSIVE, Model
-from ..predictor.storage import load_model, scorer_of
+from ..predictor.meanings import decide_meanings
+from ..predictor.model import Model
+from ..predictor.storage import load_model
 from .evaluation import score_windows, testing_windows, usable_by
 from .fitting import fit_scorer
 from .loop import Watcher
@@ -36,13 +39,32 @@ def adapt(
     unlabelled: bool = False,
     epochs: int | None = None,
     seed: int = 0,
+    meanings: Mapping[str, str | None] | None = None,
     overwrite: bool = False,
     watcher: Watcher | None = None,
 ) -> Training:
     """Fine-tune a copy of a model on the first `fraction` of each recording, and test on the rest.
 
-    Without labels, or with `unlabelled`, the model labels the recordings that it is sure of and learns
-    from those. The source model is never changed.
+    Parameters
+    ----------
+    model
+        A model, or the path of its .safetensors file. It is never changed.
+    data
+        As for `train`, or recordings without labels.
+    fraction
+        The share of each labelled recording to learn from.
+    out, overwrite
+        The .safetensors file to write, and whether one that exists may be replaced.
+    unlabelled
+        Ignore the labels. The model then labels the recordings that it is sure of, and learns from those.
+    epochs, seed, watcher
+        As for `train`.
+    meanings
+        Corrections to what the model's labels mean, as for `train`.
+
+    Returns
+    -------
+    A `Training`, whose `before` is the source model's result on the same test.
     """
     began = time.perf_counter()
     require_positive(epochs=epochs)
@@ -51,6 +73,8 @@ def adapt(
     if out:
         check_output(Path(out), inputs=[] if isinstance(model, Model) else [model], overwrite=overwrite)
     source = model if isinstance(model, Model) else load_model(model)
+    corrected = decide_meanings(source.labels, meanings, source.spec.meanings)
+    source = replace(source, spec=replace(source.spec, meanings=corrected))
     dataset = load_dataset(data, labelled=False)
     if out:
         check_output(Path(out), inputs=dataset.files)
@@ -62,7 +86,7 @@ def adapt(
         known = _pseudo_labelled(source, known, dataset.name)
 
     windows = Windows.cut(
-        known, source.labels, front_end.window, max(1, front_end.window // 8), evidence=front_end.evidence
+        known, source.labels, front_end.window, max(1, front_end.window // 8), features=front_end.features
     )
     if len(windows) < 2:
         raise InputError(
@@ -91,7 +115,7 @@ def fine_tune(
     source: Model, windows: Windows, *, epochs: int | None = None, seed: int = 0, watcher: Watcher | None = None
 ) -> tuple[Model, list[Epoch]]:
     """A short, fixed schedule: too little signal can be spared to validate on, so the calibration stays."""
-    scorer = copy.deepcopy(scorer_of(source))
+    scorer = copy.deepcopy(source.scorer)
     if not any(parameter.requires_grad for parameter in scorer.parameters()):
         raise UsageError(
             f"{source.spec.arch} is not a network, and cannot be fine-tuned; train it again on all the data"
@@ -118,7 +142,7 @@ def fine_tune(
 
 def _pseudo_labelled(model: Model, examples: list[Example], name: str) -> list[Example]:
     """A whole recording's verdict is far surer than one window's, so it teaches the windows that dissent."""
-    predictions = [model.predict(example.recording, example.bearing) for example in examples]
+    predictions = [model.predict(example.recording, example.machine, example.speed) for example in examples]
     sure = [
         replace(example, label=prediction.verdict)
         for example, prediction in zip(examples, predictions, strict=True)

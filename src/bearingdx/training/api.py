@@ -14,8 +14,7 @@ from ..dsp.segments import best_length, candidate_lengths
 from ..errors import InputError, require_positive
 from ..models.registry import DEFAULT, architecture
 from ..outputs import check_output
-from ..predictor.model import ModelSpec
-from ..predictor.storage import LONGEST_WINDOW, MOST_LABELS
+from ..predictor.spec import LONGEST_WINDOW, MOST_LABELS, ModelSpec
 from .checkpoint import Checkpoint
 from .evaluation import score_windows, testing_windows
 from .fitting import Settings, fit_model
@@ -39,15 +38,35 @@ def train(
 ) -> Training:
     """Split DATA without leaks, train, calibrate, test, and save to `out` if it is given.
 
-    `settings` are the fields of `Settings`: epochs, batch_size, window, image_size, denoise, evidence,
-    pretrained, weights and seed. The specimen and condition splits run every fold unless `folds` says
-    otherwise; the model is always the first fold's.
+    Parameters
+    ----------
+    data
+        A manifest, a folder with one sub-folder for each label, a named set, or a `Dataset`.
+    arch
+        A name from `bearingdx list archs`.
+    out, overwrite
+        The .safetensors file to write, and whether one that exists may be replaced.
+    split
+        What the test holds out: auto, specimen, condition, recording or time.
+    folds
+        How many folds to run; all of a specimen or condition split by default, and one of any other.
+    resume
+        Go on from the last epoch of an interrupted run with the same `out`, data and settings.
+    watcher
+        Called with a `Progress` after each step.
+    **settings
+        epochs, batch_size, window, image_size, denoise, evidence, pretrained, weights, seed, and meanings,
+        which maps a label to healthy, inner_race, outer_race, ball, cage or other.
+
+    Returns
+    -------
+    A `Training`, whose `model` and `test` are the first fold's.
     """
     chosen = Settings(arch, **settings)
     require_positive(folds=folds)
     path = Path(out) if out else None
     if path:
-        check_output(path, overwrite=overwrite or (resume and _checkpoint_path(path, 0).exists()))
+        check_output(path, overwrite=overwrite)
     dataset = load_dataset(data)
     if path:
         check_output(path, inputs=[*dataset.files, *filter(None, [chosen.weights])])
@@ -65,12 +84,13 @@ def train(
         if path:
             checkpoint = Checkpoint(_checkpoint_path(path, number), _run_key(chosen, fold), resume)
         runs.append(train_split(chosen, fold, dataset.labels, checkpoint=checkpoint, watcher=watcher))
-        if path and number == 0:
-            runs[0].model.save(path, overwrite=overwrite or resume)
         if number:  # only its test is still needed
             runs[-1] = replace(runs[-1], model=runs[0].model)
-    for number in range(len(splits) if path else 0):
-        _checkpoint_path(Path(str(path)), number).unlink(missing_ok=True)
+    if path:
+        # Saved last, so that a file at this name is never an unfinished run's, and resuming need replace nothing.
+        runs[0].model.save(path, overwrite=overwrite)
+        for number in range(len(splits)):
+            _checkpoint_path(path, number).unlink(missing_ok=True)
     tests = [run.test for run in runs if run.test]
     return replace(runs[0], folds=tests, warnings=dataset.warnings, seconds=sum(run.seconds for run in runs))
 
@@ -98,7 +118,7 @@ def train_split(
 
 
 def spec_for(settings: Settings, split: Split, labels: list[str]) -> ModelSpec:
-    has_evidence = all(example.bearing and example.recording.rpm for example in split.train)
+    has_evidence = all(example.has_evidence for example in split.train)
     rate = split.train[0].recording.require_rate()
     return settings.spec(
         labels,
@@ -113,7 +133,7 @@ def cut_split(spec: ModelSpec, split: Split, stride: float) -> dict[str, Windows
     front_end = spec.front_end
     step = max(1, round(stride * front_end.window))
     parts = {
-        "train": Windows.cut(split.train, spec.labels, front_end.window, step, evidence=front_end.evidence),
+        "train": Windows.cut(split.train, spec.labels, front_end.window, step, features=front_end.features),
         "validation": testing_windows(spec, split.validation),
         "test": testing_windows(spec, split.test),
     }

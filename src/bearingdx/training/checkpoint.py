@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
 from ..errors import InputError, first_line
-from ..predictor.storage import save_tensors
+from ..predictor.tensor_files import save_arrays
 from .results import Epoch
 
 
@@ -42,7 +42,8 @@ class Checkpoint:
         tensors |= {f"best/{name}": tensor for name, tensor in state.best.items()}
         for index, moments in state.optimizer.state_dict()["state"].items():
             tensors |= {f"{index}/{name}": tensor for name, tensor in moments.items()}
-        save_tensors(self.path, tensors, {"key": self.key, "history": json.dumps([asdict(e) for e in state.history])})
+        arrays = {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
+        save_arrays(self.path, arrays, {"key": self.key, "history": json.dumps([asdict(e) for e in state.history])})
 
     def restore(self, state: State) -> None:
         if not (self.resume and self.path.exists()):

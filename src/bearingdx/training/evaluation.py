@@ -10,8 +10,10 @@ from ..datasets.sources import load_dataset
 from ..datasets.splits import without_seen
 from ..datasets.windows import Windows
 from ..errors import InputError, UsageError
-from ..predictor.model import LEAST_CONFIDENCE, Model, ModelSpec
+from ..predictor.model import Model
+from ..predictor.spec import ModelSpec
 from ..predictor.storage import load_model
+from ..predictor.verdicts import LEAST_CONFIDENCE
 from .results import Evaluation
 
 AT_CHANCE = "This is no better than guessing the commonest label: the model has learned nothing, so do not use it."
@@ -22,7 +24,18 @@ def evaluate(
 ) -> Evaluation:
     """Test on DATA, leaving out any signal that the model was trained or validated on.
 
-    `snr` adds white noise to each window, in dB below the window's power.
+    Parameters
+    ----------
+    model
+        A model, or the path of a .safetensors or .onnx file.
+    data
+        Labelled recordings, as for `train`.
+    snr, seed
+        Add white noise at this signal-to-noise ratio in dB, drawn from this seed.
+
+    Returns
+    -------
+    An `Evaluation`, with `accuracy`, `metrics` and `confusion` over windows.
     """
     if snr is not None and not -100 <= snr <= 200:
         raise UsageError(f"snr must be from -100 to 200 dB, not {snr}")
@@ -35,7 +48,13 @@ def evaluate(
         cause = "was trained or validated on all of it" if len(everything) else "needs longer recordings"
         raise InputError(f"{dataset.name}: nothing is left to test, since the model {cause}; give it other recordings")
     left_out = len(everything) - len(windows)
-    if left_out > 0:
+    if not len(model.seen):
+        split = "unchecked recordings"
+        meaning = (
+            "This model holds no record of its training signal, so some of this signal may have been trained on. "
+            "Evaluate the .safetensors file that it came from, or export that again."
+        )
+    elif left_out > 0:
         split = "unseen signal"
         meaning = (
             "Some of these recordings were trained on, and only the rest of the signal is tested, "
@@ -66,7 +85,7 @@ def usable_by(model: Model, dataset: Dataset, *, labelled: bool = True) -> Datas
 
 def testing_windows(spec: ModelSpec, examples: list[Example]) -> Windows:
     front_end = spec.front_end
-    return Windows.cut(examples, spec.labels, front_end.window, front_end.stride, evidence=front_end.evidence)
+    return Windows.cut(examples, spec.labels, front_end.window, front_end.stride, features=front_end.features)
 
 
 def score_windows(model: Model, windows: Windows, split: str, meaning: str) -> Evaluation:

@@ -1,6 +1,7 @@
 """Windows to a calibrated model."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,14 +14,16 @@ from torch.nn import functional as F
 from ..datasets.windows import Windows
 from ..errors import UsageError, require_positive
 from ..models.backbones import SMALLEST_IMAGE, imagenet_weights
+from ..models.base import Network
 from ..models.registry import DEFAULT, Recipe, architecture
-from ..physics.features import FAULT_PROBABILITIES
+from ..physics.features import FORMAT_1
 from ..predictor.devices import best_device
 from ..predictor.familiarity import LEAST_THRESHOLD, SAME_BEARING
 from ..predictor.front_end import FrontEnd
-from ..predictor.model import Model, ModelSpec
-from ..predictor.scorer import Scorer
-from ..predictor.storage import LARGEST_IMAGE, LONGEST_WINDOW
+from ..predictor.meanings import decide_meanings
+from ..predictor.model import Model
+from ..predictor.scorer import FAULT_PROBABILITIES, Scorer
+from ..predictor.spec import LARGEST_IMAGE, LONGEST_WINDOW, ModelSpec
 from ..predictor.torch_backend import TorchBackend, build_scorer
 from .checkpoint import Checkpoint
 from .feed import CACHE_BYTES, Feed
@@ -45,6 +48,7 @@ class Settings:
     pretrained: bool = True
     weights: Path | None = None
     seed: int = 0
+    meanings: Mapping[str, str | None] | None = None  # by label, where its words do not say or mislead
     stop_early: bool = True
     cool_down: bool = True
 
@@ -74,14 +78,17 @@ class Settings:
 
     def spec(self, labels: list[str], rate: float, window: int, *, has_evidence: bool = False) -> ModelSpec:
         entry = architecture(self.arch)
+        evidence = entry.evidence and self.evidence and has_evidence
         front_end = FrontEnd(
             rate,
             window,
             denoise=entry.denoise if self.denoise is None else self.denoise,
             image_size=self.image_size if entry.backbone else None,
-            evidence=entry.evidence and self.evidence and has_evidence,
+            evidence=evidence,
+            features=FORMAT_1 if evidence else (),
         )
-        return ModelSpec(self.arch, labels, front_end, pretrained=bool(entry.backbone) and self.pretrained)
+        meanings = decide_meanings(labels, self.meanings)
+        return ModelSpec(self.arch, labels, meanings, front_end, pretrained=bool(entry.backbone) and self.pretrained)
 
 
 def fit_model(
@@ -164,7 +171,7 @@ def _estimate(
         # Where a label stands for several bearings, a look-alike spectrum is no ground for giving it.
         if sample.several_specimens and not fine_tuning:
             scorer.known_within.fill_(SAME_BEARING)
-    if not fine_tuning and "estimate" in vars(type(scorer.network)):
+    if not fine_tuning and type(scorer.network).estimate is not Network.estimate:
         if front_end.denoise:
             wave = scorer.condition(torch.from_numpy(front_end.views(sample)["denoised"]).to(device))
         scorer.network.estimate(wave, torch.from_numpy(sample.labels).to(device))
@@ -176,7 +183,9 @@ def _with_noisy_copy(windows: Windows, recipe: Recipe, seed: int) -> Windows:
         return windows
     noisy = windows.noisy(recipe.noise_db + 4, seed)
     both = Windows.of(np.concatenate([windows.array, noisy.array]), np.tile(windows.labels, 2))
-    return replace(both, evidence=np.concatenate([windows.evidence_or_zeros(), noisy.evidence_or_zeros()]))
+    if windows.evidence is None:
+        return both
+    return replace(both, evidence=np.concatenate([windows.evidence, np.zeros_like(windows.evidence)]))
 
 
 def _temperature(logits: Tensor, labels: Tensor) -> float:

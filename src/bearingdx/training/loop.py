@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from ..dsp.threads import chunks
 from ..errors import BearingdxError
 from ..models.registry import Recipe
-from ..predictor.devices import keep_freed_memory, precision
+from ..predictor.devices import precision
 from ..predictor.scorer import Scorer
 from .checkpoint import Checkpoint, State
 from .feed import Feed
@@ -50,7 +50,6 @@ def fit(
     watcher: Watcher | None = None,
 ) -> list[Epoch]:
     """Train in place, and leave the best epoch's weights. `keep_statistics` freezes batch norm."""
-    keep_freed_memory()
     network = scorer.network
     trainable = [parameter for parameter in network.parameters() if parameter.requires_grad]
     if not trainable:

@@ -116,6 +116,7 @@ class Training:
         spec = self.model.spec
         return {
             "arch": spec.arch,
+            "meanings": spec.meanings,
             "split": self.split,
             "unseen_specimens": self.unseen_specimens,
             "window": spec.front_end.window,
