@@ -35,7 +35,7 @@ def test_a_stream_gives_the_same_however_it_is_chunked(model_file, with_model, c
     whole = updates([SAMPLES])
     assert updates(np.split(SAMPLES, sorted(cuts))) == whole
     assert [u.offset for u in whole] == list(range(12_000, 72_001, 12_000))
-    assert [u.verdict == "outer_race" for u in whole] == [False] * 3 + [True] * 3
+    assert [u.verdict == "outer_race" for u in whole] == [False] * 2 + [True] * 4
 
 
 def test_a_stream_keeps_constant_memory():

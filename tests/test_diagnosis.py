@@ -88,13 +88,8 @@ def test_impacts_at_another_order_are_inconclusive(order):
         (noise(9000), {"rate": 2500}, "too low to rule one out"),
         (np.ones(24_000), {}, "dead sensor"),
         (noise(24_000).clip(-1, 1), {}, "clipping"),
-        (noise(24_000), {"rpm": None}, "Add --rpm"),
-        (noise(24_000), {"bearing": None}, "Add --bearing"),
-        (
-            0.02 * noise(48_000) + 0.2 * np.sin(2 * np.pi * 29.95 * TIME),
-            {"unit": "g", "group": 2, "support": "rigid"},
-            "zone D. The 1x level (7.4 mm/s) points to unbalance",
-        ),
+        (noise(24_000), {"rpm": None}, "Add `rpm`"),
+        (noise(24_000), {"bearing": None}, "Add `bearing`"),
     ],
 )
 def test_what_cannot_be_cleared_is_inconclusive_with_the_reason(samples, options, reason):

@@ -129,7 +129,7 @@ def test_a_manifest_typed_on_windows(tmp_path):
         ("name,label\na.wav,x", "no column named 'file'"),
         ("file,label\nmissing.wav,x", "line 2.*no such file"),
         ("file,label\na.wav,", "line 2.*no label"),
-        ("file,label,rpm\na.wav,x,fast", "line 2, rpm"),
+        ("file,label,rpm\na.wav,x,fast", "line 2: `rpm`"),
         ('file,label,rpm\na.wav,x,"1,797"', "thousands mark"),
     ],
 )

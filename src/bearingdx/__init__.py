@@ -12,6 +12,7 @@ _HOMES = {
     "BearingClassifier": "training.estimator",
     "BearingdxError": "errors",
     "Diagnosis": "diagnosis.result",
+    "Facts": "facts",
     "Recipe": "models.registry",
     "Recording": "recording",
     "Stream": "diagnosis.stream",
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from .diagnosis.stream import Stream as Stream
     from .dsp.morse import morse_cwt as morse_cwt
     from .errors import BearingdxError as BearingdxError
+    from .facts import Facts as Facts
     from .io import read as read
     from .io import read_all as read_all
     from .models.registry import Architecture as Architecture

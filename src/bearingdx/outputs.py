@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +67,12 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, An
         writer = csv.writer(file)
         writer.writerow([*map(_cell, columns), CSV_MARK])
         writer.writerows([*(_cell(row.get(column)) for column in columns), "bearingdx"] for row in rows)
+
+
+def partial_name(path: Path) -> Path:
+    """Where the rows of an interrupted run go: beside `path`, and never over a file that we did not write."""
+    names = (path.with_suffix(f".partial{f'-{number}' if number > 1 else ''}.csv") for number in count(1))
+    return next(name for name in names if not name.exists() or (name.is_file() and is_our_csv(name)))
 
 
 def is_our_csv(path: Path) -> bool:

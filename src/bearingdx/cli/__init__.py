@@ -1,6 +1,7 @@
 """The command line, a thin layer over the library. Commands import what they need only when they run."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
 
@@ -8,7 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from .. import __version__
 from ..errors import BearingdxError, UsageError, first_line
-from . import demo, deploying, diagnosing, learning, listing, reproducing
+from . import demo, deploying, diagnosing, inspecting, learning, listing, reproducing, trending
 
 app = App(
     name="bearingdx",
@@ -21,9 +22,9 @@ app = App(
 )
 _COMMANDS: tuple[Callable[..., int | None], ...] = (
     demo.demo,
-    diagnosing.inspect,
+    inspecting.inspect,
     diagnosing.diagnose,
-    diagnosing.trend,
+    trending.trend,
     learning.train,
     learning.evaluate,
     learning.adapt,
@@ -45,8 +46,8 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(f"{' '.join(str(error).split())} See bearingdx --help.", 2)
     except BearingdxError as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
-    except KeyboardInterrupt:
-        return _fail("interrupted; what was finished is kept", 130)
+    except KeyboardInterrupt as stop:
+        return _fail("interrupted; what was finished is kept", 143 if isinstance(stop, _Terminated) else 130)
     except BrokenPipeError:  # the reader has what it wanted, as with head
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
@@ -61,6 +62,15 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+class _Terminated(KeyboardInterrupt):
+    """A scheduler or a shutdown stops us as Ctrl-C does, so that the same results are kept."""
+
+
+def _terminate(number: int, frame: object) -> None:
+    raise _Terminated
+
+
 def main() -> None:
+    signal.signal(signal.SIGTERM, _terminate)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:]))

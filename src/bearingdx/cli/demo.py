@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from ..errors import UsageError
 from ..outputs import atomic, write_bytes
-from .diagnosing import describe
+from .diagnosing import in_words
 from .display import say
 from .learning import show_training, watching
 
@@ -32,10 +32,12 @@ def demo(*, out: Annotated[Path, Parameter(help="The folder to write into.")] = 
             lines.append(f"{name},{label},{rpm},6205,{label}_{number + 1}")
     write_bytes(out / "manifest.csv", "\n".join(lines).encode())
 
-    from ..diagnosis.fleet import diagnose_rows
+    from ..diagnosis.fleet import Outcome, diagnose_source
+    from ..diagnosis.result import Diagnosis
     from ..diagnosis.sources import Source
+    from ..diagnosis.views import points_for
+    from ..facts import Facts
     from ..models.backbones import WeightsUnavailableError
-    from ..physics.bearing import Bearing
     from ..report.diagnoses import diagnosis_page
     from ..report.models import model_page
     from ..report.page import write_page
@@ -64,11 +66,11 @@ def demo(*, out: Annotated[Path, Parameter(help="The folder to write into.")] = 
     say("", "3. Diagnosing four fresh recordings, with the model and the physical evidence")
     results = []
     for kind, label in enumerate(_LABELS):
-        source = Source(out / "fresh" / f"{label}.csv", rpm=1797, bearing=Bearing.from_name("6205"))
+        source = Source(out / "fresh" / f"{label}.csv", Facts(rpm=1797, bearing=("6205",)))
         _record(source.path, label, 1797, seed=100 + kind)
-        for row in diagnose_rows(source, training.model):
-            results.append((source, row))
-            say(*describe(row))
+        for result in diagnose_source(source, training.model, points_for(len(_LABELS))):
+            results.append(Outcome(source, result))
+            say(*(in_words(result) if isinstance(result, Diagnosis) else [result.error]))
     write_page(out / "report.html", diagnosis_page(results, training.model, note=_SIMULATED))
     say(
         "",

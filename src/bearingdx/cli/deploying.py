@@ -9,7 +9,7 @@ from cyclopts import Parameter
 
 from ..errors import UsageError, require_extra
 from .display import emit, say
-from .options import NO_FACTS, Facts, Json, ModelFile, Overwrite
+from .options import NO_FACTS, FactOptions, Json, ModelFile, Overwrite
 
 if TYPE_CHECKING:
     from ..predictor.model import Model
@@ -57,9 +57,9 @@ def watch(
     seconds: Annotated[
         float | None, Parameter(help="Signal for each verdict; a second or 30 revolutions by default.")
     ] = None,
-    smoothing: Annotated[int, Parameter(help="The verdict is the majority of this many blocks.")] = 5,
+    smoothing: Annotated[int, Parameter(help="The answer is the worst of this many blocks.")] = 5,
     json: Annotated[bool, Parameter(help="The output is always JSON lines.")] = True,
-    facts: Facts = NO_FACTS,
+    facts: FactOptions = NO_FACTS,
 ) -> None:
     """Judge samples as they arrive on standard input, and print a JSON line for each block."""
     from ..diagnosis.stream import Stream
@@ -71,8 +71,7 @@ def watch(
     if not 1 <= channels <= MAX_CHANNELS:
         raise UsageError(f"--channels must be from 1 to {MAX_CHANNELS}")
     options: dict[str, Any] = {
-        "rpm": facts.rpm,
-        "bearing": facts.parsed_bearing(),
+        **{name: value for name, value in facts.given().items() if name not in ("rate", "channel")},
         "model": _load(model),
         "seconds": seconds,
         "smoothing": smoothing,
@@ -89,7 +88,7 @@ def watch(
     for frame in frames:
         updates = [update for n, stream in streams.items() for update in stream.feed(frame[:, n])]
         for update in sorted(updates, key=lambda update: update.offset):
-            emit(vars(update))
+            emit(update.to_dict())
 
 
 def serve(

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
+from ..facts import option_name, worded, worded_all
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -21,11 +23,11 @@ _STYLES = {
 
 
 def printable(text: object) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", str(text))
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", worded(str(text), option_name))
 
 
 def emit(row: dict[str, Any]) -> None:
-    print(json.dumps(row, allow_nan=False), flush=True)
+    print(json.dumps(worded_all(row, option_name), allow_nan=False), flush=True)
 
 
 def say(*lines: str) -> None:
@@ -37,6 +39,13 @@ def note(*lines: str) -> None:
     """To standard error, which keeps standard output for results."""
     for line in lines:
         print(printable(line), file=sys.stderr, flush=True)
+
+
+def exit_status(errors: Sequence[str], json: bool) -> int:
+    """1 if some input could not be used. JSON output holds the errors already."""
+    if not json:
+        note(*(f"bearingdx: {error}" for error in errors))
+    return 1 if errors else 0
 
 
 def cell(value: object) -> str:

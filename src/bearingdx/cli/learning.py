@@ -12,7 +12,7 @@ from ..errors import UsageError
 from ..outputs import check_output
 from .display import emit, note, progress_bar, say, table
 from .memory import keep_freed_memory
-from .options import NO_FACTS, Data, Facts, Json, Overwrite, Report, check_reports
+from .options import NO_FACTS, Data, FactOptions, Json, Overwrite, Report, check_reports
 
 if TYPE_CHECKING:
     from ..training.loop import Progress, Watcher
@@ -52,7 +52,7 @@ def train(
     overwrite: Overwrite = False,
     report: Report = None,
     json: Json = False,
-    facts: Facts = NO_FACTS,
+    facts: FactOptions = NO_FACTS,
 ) -> None:
     """Train a model on labelled recordings, and test it on a split that does not leak."""
     from ..datasets.sources import load_dataset
@@ -61,7 +61,7 @@ def train(
 
     out = out or Path(f"{architecture(arch).name}.safetensors")
     check_output(out, overwrite=overwrite)
-    dataset = load_dataset(data, **facts.known())
+    dataset = load_dataset(data, **facts.given())
     check_reports([out, *dataset.files], overwrite, report=report)
 
     meanings = decide_meanings(dataset.labels, _stated_meanings(meaning))
@@ -89,14 +89,14 @@ def evaluate(
     seed: Seed = 0,
     report: Report = None,
     json: Json = False,
-    facts: Facts = NO_FACTS,
+    facts: FactOptions = NO_FACTS,
 ) -> None:
     """Test a model on labelled recordings, leaving out any signal that it has seen."""
     from ..datasets.sources import load_dataset
     from ..predictor.storage import load_model
     from ..training.evaluation import evaluate
 
-    dataset = load_dataset(data, **facts.known())
+    dataset = load_dataset(data, **facts.given())
     check_reports([model, *dataset.files], False, report=report)
     result = evaluate(load_model(model), dataset, snr=snr, seed=seed)
     if json:
@@ -120,14 +120,14 @@ def adapt(
     overwrite: Overwrite = False,
     report: Report = None,
     json: Json = False,
-    facts: Facts = NO_FACTS,
+    facts: FactOptions = NO_FACTS,
 ) -> None:
     """Fine-tune a copy of a model for a new load or speed."""
     from ..datasets.sources import load_dataset
 
     out = out or model.with_name(f"{model.stem}-adapted.safetensors")
     check_output(out, inputs=[model], overwrite=overwrite)
-    dataset = load_dataset(data, labelled=False, **facts.known())
+    dataset = load_dataset(data, labelled=False, **facts.given())
     check_reports([model, out, *dataset.files], overwrite, report=report)
 
     from ..training.adaptation import adapt

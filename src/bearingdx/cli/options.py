@@ -1,16 +1,17 @@
 """Options that several commands share."""
 
-from dataclasses import dataclass
+from dataclasses import make_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from ..errors import UsageError
+from ..facts import FACTS, Fact, Facts, option_name
 from ..outputs import check_output, is_our_csv
 
 if TYPE_CHECKING:
-    from ..physics.bearing import Bearing
+    from ..diagnosis.sources import Source
 
 Json = Annotated[bool, Parameter(help="Print only JSON, one object a line.")]
 Report = Annotated[Path | None, Parameter(help="Write a self-contained HTML report here.")]
@@ -22,34 +23,35 @@ Route = Annotated[
 ]
 Data = Annotated[str, Parameter(help="A manifest CSV, a folder with one sub-folder a label, or cwru, kaist or seu.")]
 Ray = Annotated[str | None, Parameter(help="Run on the Ray cluster at this address.")]
-Group = Annotated[Literal[1, 2] | None, Parameter(help="ISO 20816-3 group: 1 over 300 kW, 2 from 15 to 300 kW.")]
-Support = Annotated[Literal["rigid", "flexible"] | None, Parameter(help="ISO 20816-3 support class.")]
 
 
-@Parameter(name="*", group="What a file may not say about itself")
-@dataclass(frozen=True, kw_only=True)
-class Facts:
-    rate: Annotated[float | None, Parameter(help="Sample rate in Hz.")] = None
-    rpm: Annotated[float | None, Parameter(help="Shaft speed; may be up to 6 % off.")] = None
-    unit: Annotated[str | None, Parameter(help="g, m/s2, mm/s, in/s, um, V, mV or counts.")] = None
-    channel: Annotated[str | None, Parameter(help="A channel's name, or its number from 1.")] = None
-    sensitivity: Annotated[str | None, Parameter(help="Turns volts or counts into acceleration: 100mV/g.")] = None
-    bearing: Annotated[str | None, Parameter(help="A catalogue name or size, such as 6205.")] = None
-    geometry: Annotated[str | None, Parameter(help="balls=9,ball=7.94,pitch=39.04,angle=0")] = None
-    orders: Annotated[str | None, Parameter(help="bpfo=3.585,bpfi=5.415,bsf=2.357,ftf=0.398")] = None
-
-    def parsed_bearing(self) -> "Bearing | None":
-        from ..physics.bearing import Bearing
-
-        return Bearing.parse(self.bearing, self.geometry, self.orders)
-
-    def known(self) -> dict[str, Any]:
-        """As the library's keyword arguments."""
-        names = ("rate", "rpm", "unit", "channel", "sensitivity")
-        return {name: getattr(self, name) for name in names} | {"bearing": self.parsed_bearing()}
+def _as_option(name: str, fact: Fact) -> tuple[str, Any, None]:
+    explained = f"{fact.help} Like {fact.example}" if fact.example else fact.help
+    kind: Any = list[str] if fact.repeats else str
+    return name, Annotated[kind | None, Parameter(name=option_name(name), help=explained)], None
 
 
-NO_FACTS = Facts()
+if TYPE_CHECKING:
+    FactOptions = Facts
+else:  # every fact as an option that takes text, which Facts then reads
+    _options = [_as_option(name, fact) for name, fact in FACTS.items()]
+    FactOptions = Parameter(name="*", group="What a file may not say about itself")(
+        make_dataclass(
+            "FactOptions", _options, bases=(Facts,), namespace={"__module__": __name__}, frozen=True, kw_only=True
+        )
+    )
+NO_FACTS = FactOptions()
+
+
+def sources_of(paths: tuple[Path, ...], route: Path | None, facts: Facts) -> list["Source"]:
+    from ..diagnosis.sources import from_paths, from_route
+
+    if bool(paths) == bool(route):
+        raise UsageError(
+            "name recordings or a --route, and not both" if route else "name a recording or a folder of them"
+        )
+    facts = Facts(**facts.given())  # worker processes need not know the options
+    return from_route(route, facts) if route else from_paths(paths, facts)
 
 
 def check_reports(inputs: list[Any], overwrite: bool, *, report: Path | None, csv: Path | None = None) -> None:

@@ -1,31 +1,22 @@
 """DATA to a Dataset: a named set, a manifest, or a folder with one sub-folder for each label."""
 
 from pathlib import Path
+from typing import Any
 
 from ..errors import BearingdxError, InputError
+from ..facts import Facts
 from ..io import FORMATS, read
 from ..io.folders import natural_order, recordings_in
 from ..io.listing import Row, read_listing
-from ..physics.bearing import Bearing, as_bearing
 from .examples import UNLABELLED, Dataset, Example
 from .named import NAMED_SETS, named_rows
 
 
-def load_dataset(
-    data: str | Path | Dataset,
-    *,
-    rate: float | None = None,
-    rpm: float | None = None,
-    unit: str | None = None,
-    channel: str | int | None = None,
-    sensitivity: str | float | None = None,
-    bearing: Bearing | str | None = None,
-    labelled: bool = True,
-) -> Dataset:
-    """Read every recording of DATA. The options fill in what a manifest's row leaves out."""
+def load_dataset(data: str | Path | Dataset, *, labelled: bool = True, **facts: Any) -> Dataset:
+    """Read every recording of DATA. `facts`, any fields of `Facts`, fill in what a manifest's row leaves out."""
     if isinstance(data, Dataset):
         return data
-    bearing = as_bearing(bearing)
+    known = Facts(**facts).checked()
     examples = []
     for row in _rows(data, labelled):
         cells = row.cells
@@ -33,25 +24,18 @@ def load_dataset(
             raise InputError(f"{row.place}: has no label; a manifest needs one for every file")
         if cells.get("label", "").casefold() == "inconclusive":
             raise InputError(f"{row.place}: 'inconclusive' is a verdict and cannot be a label; rename it")
-        row_rate, row_rpm = row.number("rate") or rate, row.number("rpm") or rpm
         try:
-            recording = read(
-                row.path,
-                channel=cells.get("channel", channel),
-                rate=row_rate,
-                unit=cells.get("unit", unit),
-                rpm=row_rpm,
-                sensitivity=cells.get("sensitivity", sensitivity),
-            )
+            row_facts = known.with_cells(cells, Path(data).parent)
+            recording = read(row.path, **row_facts.for_reading())
             recording.require_rate()
             recording.require_finite()
             if recording.samples.min() == recording.samples.max():
                 raise InputError(f"{recording.name}: never changes, as from a dead sensor; remove it")
-            row_bearing = Bearing.from_cells(cells) or bearing
         except BearingdxError as error:
             raise InputError(f"{row.place}: {error}" if row.place else str(error)) from error
         label = cells.get("label", UNLABELLED)
-        examples.append(Example.of(recording, label, cells.get("specimen"), cells.get("condition"), row_bearing))
+        origin = (cells.get("specimen"), cells.get("condition"))
+        examples.append(Example.of(recording, label, *origin, row_facts.machine, row_facts.speed(recording.rpm)))
     return Dataset(str(data), examples)
 
 

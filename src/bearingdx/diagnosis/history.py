@@ -7,22 +7,25 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..errors import UsageError
+from ..errors import InputError, UsageError
+from ..facts import Facts
 from ..io.folders import natural_order
 from ..io.stated import parse_time
-from ..physics.bearing import Bearing, as_bearing
+from ..physics.bearing import Bearing
 from ..physics.levels import power_spectrum
 from ..recording import Recording
 from ..units import quantity, to_si
+from .answer import answer
 from .baseline import Baseline
-from .fleet import Row, each_channel, map_sources
-from .sensor import check_sensor
-from .single import diagnose
+from .fleet import map_sources
+from .result import Failure
 from .sources import Source, from_paths, from_route
 
+Row = dict[str, Any]
 _TIME_IN_NAME = re.compile(
     r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[-_.T ]{0,3}(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d))?)?"
 )
@@ -42,22 +45,21 @@ class _Snapshot:
 
 def trend(
     folder: str | Path | None = None,
-    bearing: Bearing | str | None = None,
+    bearing: Bearing | str | Sequence[Bearing | str] | None = None,
     *,
     route: str | Path | None = None,
-    rate: float | None = None,
-    rpm: float | None = None,
-    unit: str | None = None,
-    channel: str | int | None = None,
     restart: Sequence[str] = (),
+    **facts: Any,
 ) -> list[Row]:
     """A row for each snapshot and channel of a folder or a route, in time order, then any errors.
 
     `restart` gives times or file names from which the baseline is learned anew, as after a repair.
+    `facts` are any fields of `Facts`.
     """
     if (folder is None) == (route is None):
         raise UsageError("give a folder or a route, and not both")
-    known = Source(channel=channel, rate=rate, unit=unit, rpm=rpm, bearing=as_bearing(bearing))
+    facts["bearing"] = bearing
+    known = Facts(**facts)
     return follow(from_route(Path(route), known) if route else from_paths([Path(str(folder))], known), restart)
 
 
@@ -89,8 +91,13 @@ def _time_of(name: str) -> datetime | None:
 
 def _measure(source: Source) -> list[_Snapshot | Row]:
     def work(recording: Recording) -> _Snapshot:
-        found = diagnose(recording, source.bearing, group=source.group, support=source.support)
-        sensor = check_sensor(recording)
+        time = parse_time(source.cells.get("time"))
+        if "time" in source.cells and time is None:
+            raise InputError(
+                f"{source.line}: cannot read the time {source.cells['time']!r}; write it like 2026-03-14 09:30"
+            )
+        found = answer(recording, source.facts)
+        sensor = found.sensor
         hz, power = power_spectrum(recording, frame_seconds=0.5)
         scale = to_si(str(recording.unit)) if quantity(recording.unit) else 1.0
         bands = scale * np.sqrt(np.histogram(hz, np.multiply(_BAND_EDGES, hz[-1]), weights=power)[0])
@@ -105,6 +112,7 @@ def _measure(source: Source) -> list[_Snapshot | Row]:
             "kurtosis",
             "velocity_rms_mm_s",
             "iso_zone",
+            "findings",
             "warnings",
         )
         fields = found.to_dict()
@@ -112,13 +120,13 @@ def _measure(source: Source) -> list[_Snapshot | Row]:
             source.place | {name: fields[name] for name in kept},
             np.array([scale * found.levels.rms, found.levels.kurtosis, *bands]),
             (round(recording.require_rate(), -2), quantity(recording.unit)),
-            source.time or recording.start or _time_of(source.path.name),
+            time or recording.start or _time_of(source.path.name),
             sensor.dead,
             sensor.faint,
-            source.restart,
+            source.cells.get("restart", "no").lower() not in ("no", "n", "false", "0"),
         )
 
-    return each_channel(source, work)
+    return [source.place | item.to_dict() if isinstance(item, Failure) else item for item in source.each_channel(work)]
 
 
 def _judge(snapshots: list[_Snapshot], restart: Sequence[str]) -> list[Row]:

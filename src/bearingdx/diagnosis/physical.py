@@ -47,6 +47,7 @@ class Assessment:
     other_bearings: list[str] = field(default_factory=list)  # that the lines fit as well
     speed_source: str | None = None  # stated, tachometer, shaft lines or fault lines
     speed_curve: SpeedCurve | None = None
+    missing: tuple[str, ...] = ()  # Facts fields whose lack alone leaves the question open: nothing was held against it
 
 
 def examine(
@@ -56,8 +57,8 @@ def examine(
     bearing = next((fitted.candidates[0] for fitted in machine.shafts[0].bearings), None)
     rate, rpm = recording.require_rate(), speed.nominal if speed else None
     if rpm is None:
-        missing = "--rpm" if bearing else "--rpm, and --bearing, --geometry or --orders"
-        return Assessment(INCONCLUSIVE, f"Only overall levels can be given without the shaft speed. Add {missing}.")
+        missing = ("rpm",) if bearing else ("rpm", "bearing")
+        return Assessment(INCONCLUSIVE, "Only overall levels can be given without the shaft speed.", missing=missing)
     if rate < (needed := lowest_rate(rpm, bearing)):
         return Assessment(
             INCONCLUSIVE,
@@ -87,8 +88,8 @@ def examine(
     mean = np.average(probabilities, axis=0, weights=[stop - start for start, stop in segments])
     doubt = max(doubts, key=len) if np.mean([bool(doubt) for doubt in doubts]) > 0.1 else ""
     if bearing is None:
-        lacking = "No fault can be named without the bearing. Add --bearing, --geometry or --orders."
-        finding = Assessment(INCONCLUSIVE, f"{lacking} {doubt}".strip())
+        lacking = "No fault can be named without the bearing."
+        finding = Assessment(INCONCLUSIVE, f"{lacking} {doubt}".strip(), missing=() if doubt else ("bearing",))
     else:
         finding = _verdict(dict(zip(FAULTS, mean.tolist(), strict=True)), np.array(probabilities), best, doubt, rate)
         finding = replace(finding, evidence=_readings(best, bearing, mean), bearing=bearing)

@@ -1,15 +1,22 @@
 """What a diagnosis says."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
+from ..physics.bearing import Bearing
 from ..physics.levels import Levels
+from ..physics.machine import Machine
+from .sensor import SensorCheck
+from .views import SignalViews
 
 NO_FAULT, INCONCLUSIVE = "no_fault_found", "inconclusive"
 SEVERITIES = ("none", "unknown", "low", "medium", "high")
 FAULT_WORDS = {"inner_race": "inner-race", "outer_race": "outer-race", "ball": "rolling-element", "cage": "cage"}
+_WITH_A_MODEL = ("probabilities", "unfamiliarity", "model_verdict", "physical_verdict", "agrees")
+_SPEEDS_IN_JSON = 50
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,11 @@ class EnvelopeView:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """Confidence is how sure the verdict is, and severity how far the fault has gone."""
+    """One answer to three questions.
+
+    `verdict` says whether a bearing is damaged, and `confidence` how sure that is. `findings` say what else was
+    seen. `severity` and `advice` say how urgent the worst of these is.
+    """
 
     file: str | None
     channel: str
@@ -68,31 +79,72 @@ class Diagnosis:
     unit: str | None = None
     rpm: float | None = None  # refined from the signal where it shows the speed
     stated_rpm: float | None = None
+    speed_source: str | None = None
     bearing: str | None = None
+    shaft: str | None = None
+    other_bearings: list[str] = field(default_factory=list)  # that the lines fit as well
     iso_zone: str | None = None
     other_faults: list[str] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)  # the most severe first
     evidence: dict[str, FaultEvidence] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-    probabilities: dict[str, float] | None = None  # this and the next three come with a model
+    missing: tuple[str, ...] = ()  # the facts without which the evidence could not be read
+    probabilities: dict[str, float] | None = None  # this and the next four come with a model
     unfamiliarity: float | None = None
+    model_verdict: str | None = None
     physical_verdict: str | None = None
     agrees: bool | None = None
+    speed_curve: SpeedCurve | None = field(default=None, compare=False)
+    # The rest is for pages and streams, and is no part of the JSON.
+    meaning: str | None = field(default=None, repr=False, compare=False)  # of the verdict, if it is a label
+    bearing_severity: str = field(default="unknown", repr=False, compare=False)  # of the verdict alone
+    rate: float = field(default=0.0, repr=False, compare=False)
+    seconds: float = field(default=0.0, repr=False, compare=False)
+    start: datetime | None = field(default=None, repr=False, compare=False)
+    machine: Machine = field(default_factory=Machine, repr=False, compare=False)
+    geometry: Bearing | None = field(default=None, repr=False, compare=False)  # that the evidence was read with
+    sensor: SensorCheck = field(default_factory=SensorCheck, repr=False, compare=False)
     envelope: EnvelopeView | None = field(default=None, repr=False, compare=False)
+    views: SignalViews | None = field(default=None, repr=False, compare=False)  # kept only when a page is wanted
 
     @property
     def velocity_rms_mm_s(self) -> float | None:
         return self.levels.velocity_rms_mm_s
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {name: value for name, value in vars(self).items() if name not in ("levels", "envelope")}
-        fields["evidence"] = {fault: dict(vars(found)) for fault, found in self.evidence.items()}
-        fields |= asdict(self.levels)
-        unused = ["covers_iso_band"]
-        if self.probabilities is None:
-            unused += ["probabilities", "unfamiliarity", "physical_verdict", "agrees"]
-        return {name: value for name, value in fields.items() if name not in unused}
+        """The object that `diagnose --json` prints."""
+        left_out = {"levels", "covers_iso_band", *(_WITH_A_MODEL if self.probabilities is None else ())}
+        row = {entry.name: getattr(self, entry.name) for entry in fields(self) if entry.repr}
+        row["evidence"] = {fault: dict(vars(found)) for fault, found in self.evidence.items()}
+        row["findings"] = [dict(vars(finding)) for finding in self.findings]
+        row["missing"] = list(self.missing)
+        if curve := self.speed_curve:
+            kept = np.unique(np.linspace(0, len(curve.rpm) - 1, _SPEEDS_IN_JSON).round().astype(int))
+            kept = kept[np.isfinite(curve.rpm[kept])]
+            row["speed_curve"] = {
+                name: values[kept].astype(float).round(3).tolist() for name, values in vars(curve).items()
+            }
+        return {name: value for name, value in (row | vars(self.levels)).items() if name not in left_out}
 
 
-def urgency(row: dict[str, Any]) -> tuple[int, float]:
-    """A sort key over `to_dict` rows and error rows, most severe first. An error ranks as unknown."""
-    return -SEVERITIES.index(row.get("severity", "unknown")), -row.get("confidence", 0.0)
+@dataclass(frozen=True)
+class Failure:
+    """A file, or one channel of it, that could not be used."""
+
+    file: str
+    error: str
+    channel: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+def worst(*severities: str) -> str:
+    return max(severities, key=SEVERITIES.index)
+
+
+def urgency(result: Diagnosis | Failure) -> tuple[int, float]:
+    """A sort key, most severe first. A failure ranks as unknown."""
+    if isinstance(result, Failure):
+        return -SEVERITIES.index("unknown"), 0.0
+    return -SEVERITIES.index(result.severity), -result.confidence

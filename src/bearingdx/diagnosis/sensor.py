@@ -1,14 +1,21 @@
-"""Faults of the measurement itself: a dead sensor, clipping and dropouts."""
+"""Faults of the measurement itself: a dead sensor, overloads, clipping and dropouts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
+from ..errors import InputError
 from ..recording import Recording
 
 _FEWEST_STEPS = 8
 _DROPOUT_SAMPLES, _DROPOUT_SECONDS = 32, 0.004
 _HEAVY_CLIPPING = 0.01
+# No converter gives such a value in any unit. Instruments mark an overload with 9.9e37.
+_LARGEST_SAMPLE = 1e15
+# Nor does an impact stand this many times over the level that all but a hundredth of the samples keep to.
+_OVERLOAD_FACTOR = 1e4
+_SAMPLES_FOR_A_GLANCE = 4096
 
 
 @dataclass(frozen=True)
@@ -17,6 +24,7 @@ class SensorCheck:
     faint: bool = False  # alive, but within a few steps of the converter
     clipped: float = 0.0  # share of the samples
     dropouts: int = 0
+    overloads: int = 0  # samples that are no measurement
     stretches: list[tuple[int, int]] = field(default_factory=list)  # the unbroken parts
 
     @property
@@ -31,8 +39,11 @@ class SensorCheck:
         return ""
 
     @property
-    def heavily_clipped(self) -> bool:
-        return self.clipped > _HEAVY_CLIPPING
+    def objection(self) -> str:
+        """Why a signal that shows no fault may still not be called sound."""
+        if self.overloads:
+            return "No fault shows, but the input was overloaded, as by an impact."
+        return "No fault shows, but the clipping could hide impacts." if self.clipped > _HEAVY_CLIPPING else ""
 
     @property
     def warnings(self) -> list[str]:
@@ -41,11 +52,36 @@ class SensorCheck:
             found.append(
                 f"{self.clipped:.2%} of the samples are clipped, so levels read low. Record with a wider input range."
             )
+        if self.overloads:
+            found.append(
+                f"{self.overloads} sample(s) are far out of range, as an instrument marks an overload, "
+                "and were left out. Record with a wider input range."
+            )
         if self.dropouts:
             found.append(
                 f"The signal has {self.dropouts} dropout(s), which were left out. Check the cable and the logger."
             )
         return found
+
+
+def vetted(recording: Recording) -> tuple[Recording, SensorCheck]:
+    """The recording with any overload marks set to its resting level, and the check of what then remains."""
+    samples = recording.samples
+    glance = samples[:: 1 + len(samples) // _SAMPLES_FOR_A_GLANCE]
+    glance = glance[np.abs(glance) < _LARGEST_SAMPLE]
+    if len(glance) < min(len(samples), _SAMPLES_FOR_A_GLANCE) / 4:
+        raise InputError(
+            f"{recording.name}: most samples are over {_LARGEST_SAMPLE:g}, in no unit a vibration; check the export"
+        )
+    low, high = float(samples.min()), float(samples.max())
+    rest = float(np.median(glance))
+    usual = float(np.quantile(np.abs(glance - rest), 0.99))
+    reach = min(_OVERLOAD_FACTOR * usual or np.inf, 2 * _LARGEST_SAMPLE)
+    if rest - reach <= low and high <= rest + reach:
+        return recording, check_sensor(recording)
+    wild = np.abs(samples - rest) > reach
+    recording = replace(recording, samples=np.where(wild, rest, samples))
+    return recording, replace(check_sensor(recording), overloads=int(wild.sum()))
 
 
 def check_sensor(recording: Recording) -> SensorCheck:
@@ -54,7 +90,7 @@ def check_sensor(recording: Recording) -> SensorCheck:
     stuck = _stuck_runs(recording, max(_DROPOUT_SAMPLES, round(_DROPOUT_SECONDS * recording.require_rate())))
     if low == high or (stuck[:, 1] - stuck[:, 0]).sum() > 0.98 * len(samples):
         return SensorCheck(dead=True)
-    spread = samples[:: 1 + len(samples) // 4096]
+    spread = samples[:: 1 + len(samples) // _SAMPLES_FOR_A_GLANCE]
     if (
         len(spread) > 100
         and len(levels := np.unique(spread)) < _FEWEST_STEPS
@@ -70,7 +106,12 @@ def check_sensor(recording: Recording) -> SensorCheck:
             beside = sum(np.count_nonzero(np.abs(block - limit) < margin) for block in recording.blocks()) - on
             clipped += int(on) if on > 5 + beside else 0
     edges = np.r_[0, stuck.ravel(), len(samples)].reshape(-1, 2)
-    stretches = [(int(start), int(stop)) for start, stop in edges if stop > start]
+    stretches = [
+        stretch
+        for start, stop in edges.tolist()
+        if stop > start
+        for stretch in pairwise([start, *(gap for gap in recording.breaks if start < gap < stop), stop])
+    ]
     return SensorCheck(clipped=float(clipped / len(samples)), dropouts=len(stuck), stretches=stretches)
 
 

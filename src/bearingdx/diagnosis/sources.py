@@ -1,105 +1,84 @@
 """What to diagnose: files, folders or a route, each file with what is known about it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeVar
 
-from ..errors import BearingdxError, InputError, require_positive
+from ..errors import BearingdxError, InputError, first_line
+from ..facts import COLUMNS, Facts
 from ..io import read_all
 from ..io.folders import recordings_in
-from ..io.listing import Row, read_listing
-from ..io.stated import parse_time
-from ..physics.bearing import Bearing
-from ..physics.levels import check_machine_class
+from ..io.listing import read_listing
 from ..recording import Recording
-from ..units import require_unit
+from .result import Failure
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Source:
-    path: Path = Path()
-    channel: str | int | None = None
-    rate: float | None = None
-    unit: str | None = None
-    rpm: float | None = None
-    sensitivity: str | float | None = None
-    bearing: Bearing | None = None
-    group: int | None = None
-    support: str | None = None
-    machine: str | None = None
-    point: str | None = None
-    time: datetime | None = None
-    restart: bool = False  # the first snapshot after a repair
+    path: Path
+    facts: Facts = field(default_factory=Facts)
+    cells: Mapping[str, str] = field(default_factory=dict)  # of its row in a route
+    line: str = ""  # which row that is
     problem: str = ""  # why this file cannot be used, if that is known before it is read
-
-    def __post_init__(self) -> None:
-        require_positive(rate=self.rate, rpm=self.rpm)
-        check_machine_class(self.group, self.support)
-        if self.unit:
-            require_unit(self.unit)
-
-    def read(self) -> list[Recording]:
-        if self.problem:
-            raise InputError(self.problem)
-        return read_all(
-            self.path,
-            channel=self.channel,
-            rate=self.rate,
-            unit=self.unit,
-            rpm=self.rpm,
-            sensitivity=self.sensitivity,
-            vibration_only=True,
-        )
+    copy: Path | None = None  # where to read it, if it was sent from another computer
 
     @property
     def place(self) -> dict[str, str]:
-        return {name: value for name, value in (("machine", self.machine), ("point", self.point)) if value}
+        """The machine and point that a route names."""
+        return {column: self.cells[column] for column in ("machine", "point") if column in self.cells}
+
+    def read(self, *, vibration_only: bool = True) -> list[Recording]:
+        if self.problem:
+            raise InputError(self.problem)
+        recordings = read_all(self.copy or self.path, **self.facts.for_reading(), vibration_only=vibration_only)
+        return [replace(recording, file=str(self.path)) for recording in recordings] if self.copy else recordings
+
+    def each_channel(self, work: Callable[[Recording], Result]) -> list[Result | Failure]:
+        """`work` on each vibration channel. One bad file or channel never stops the rest."""
+        try:
+            recordings = self.read()
+            recordings[0].require_rate()
+        except Exception as error:
+            return [self.failure(error)]
+        results: list[Result | Failure] = []
+        for recording in recordings:
+            try:
+                results.append(work(recording))
+            except Exception as error:
+                results.append(self.failure(error, recording.channel))
+        return results
+
+    def failure(self, error: Exception, channel: str | None = None) -> Failure:
+        expected = isinstance(error, BearingdxError)
+        message = str(error) if expected else f"{self.path}: failed ({first_line(error)}); please report this"
+        return Failure(str(self.path), message.replace(str(self.copy or self.path), str(self.path)), channel)
 
 
-def from_paths(paths: Sequence[Path], known: Source) -> list[Source]:
+def from_paths(paths: Sequence[Path], facts: Facts) -> list[Source]:
     """A source for each file, and for each recording in each folder."""
+    facts.checked()
     sources = []
     for path in paths:
         files = recordings_in(path) if path.is_dir() else [path]
-        sources += [replace(known, path=file) for file in files]
+        sources += [Source(file, facts) for file in files]
         if not files:
-            sources.append(replace(known, path=path, problem=f"{path}: holds no recordings; check the folder"))
+            sources.append(Source(path, facts, problem=f"{path}: holds no recordings; check the folder"))
     return sources
 
 
-def from_route(route: Path, known: Source) -> list[Source]:
-    """A source for each row. `known` fills in the empty cells, and a bad row spoils only itself."""
+def from_route(route: Path, facts: Facts) -> list[Source]:
+    """A source for each row. `facts` fill in the empty cells, and a bad row spoils only itself."""
+    facts.checked()
     sources = []
+    alike: dict[tuple[str | None, ...], Facts] = {}  # a history repeats each point's facts, which are worked out once
     for row in read_listing(route):
+        key = tuple(map(row.cells.get, COLUMNS.values()))
         try:
-            sources.append(_from_row(row, known))
+            alike[key] = alike.get(key) or facts.with_cells(row.cells, route.parent)
+            sources.append(Source(row.path, alike[key], row.cells, row.place))
         except BearingdxError as error:
-            problem = str(error) if str(error).startswith(row.place) else f"{row.place}: {error}"
-            sources.append(
-                Source(row.path, machine=row.cells.get("machine"), point=row.cells.get("point"), problem=problem)
-            )
+            sources.append(Source(row.path, facts, row.cells, row.place, problem=f"{row.place}: {error}"))
     return sources
-
-
-def _from_row(row: Row, known: Source) -> Source:
-    cells = row.cells
-    time = parse_time(cells["time"]) if "time" in cells else None
-    if "time" in cells and time is None:
-        raise InputError(f"cannot read the time {cells['time']!r}; write it like 2026-03-14 09:30")
-    group = row.number("group")
-    return Source(
-        row.path,
-        channel=cells.get("channel", known.channel),
-        rate=row.number("rate") or known.rate,
-        unit=cells.get("unit", known.unit),
-        rpm=row.number("rpm") or known.rpm,
-        sensitivity=cells.get("sensitivity", known.sensitivity),
-        bearing=Bearing.from_cells(cells) or known.bearing,
-        group=int(group) if group else known.group,
-        support=cells.get("support", "").lower() or known.support,
-        machine=cells.get("machine"),
-        point=cells.get("point"),
-        time=time,
-        restart=cells.get("restart", "no").lower() not in ("no", "n", "false", "0"),
-    )

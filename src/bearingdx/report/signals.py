@@ -5,13 +5,11 @@ import numpy as np
 from ..diagnosis.result import FAULT_WORDS, Diagnosis
 from ..dsp.morse import morse_frequencies, morse_magnitudes
 from ..dsp.segments import standardised
-from ..physics.levels import power_spectrum
 from ..recording import Recording
 from .page import FAULT_COLOURS, INK, Figure, figure
 
 _POINTS = 24_000
 _SCALOGRAM_COLUMNS, _SCALOGRAM_ROWS = 512, 60
-_SCALOGRAM_REVOLUTIONS = 4
 
 
 def rounded(values: np.ndarray) -> list[float]:
@@ -46,12 +44,6 @@ def waveform(recording: Recording, points: int = _POINTS, height: int = 280) -> 
     )
 
 
-def spectrum(recording: Recording) -> Figure:
-    hz, power = power_spectrum(recording, frame_seconds=1)
-    level = 10 * np.log10(power + 1e-12 * power.max() + 1e-60)
-    return figure([line(level, float(hz[1]))], "Frequency (Hz)", f"dB re 1 {recording.unit or 'unit'} RMS")
-
-
 def scalogram(
     samples: np.ndarray, rate: float, *, start: float = 0, columns: int = _SCALOGRAM_COLUMNS, height: int = 280
 ) -> Figure:
@@ -70,18 +62,10 @@ def scalogram(
     return figure([heat], "Time (s)", "Frequency (Hz)", height=height, yaxis={"type": "log", "tickvals": ticks})
 
 
-def _loudest_scalogram(recording: Recording, rpm: float | None) -> Figure:
-    """A few revolutions around the highest peak."""
-    rate = recording.require_rate()
-    length = int(np.clip(_SCALOGRAM_REVOLUTIONS * 60 * rate / rpm if rpm else 2048, 512, 1 << 16))
-    start = max(0, min(int(recording.samples.argmax()) - length // 2, len(recording) - length))
-    return scalogram(recording.samples[start : start + length], rate, start=start / rate)
-
-
 def _envelope(diagnosis: Diagnosis) -> Figure:
-    view = diagnosis.envelope
+    view = diagnosis.views.envelope if diagnosis.views else None
     assert view is not None
-    top = float(view.depth.max()) * 1.08
+    top = float(view.values.max()) * 1.08
     cursors = []
     for fault, found in diagnosis.evidence.items():
         places = [n * found.expected_hz for n in range(1, 6) if n * found.expected_hz < view.hz[-1]]
@@ -102,18 +86,25 @@ def _envelope(diagnosis: Diagnosis) -> Figure:
         )
     legend = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}
     return figure(
-        [*cursors, line(view.depth, float(view.hz[1]))], "Frequency (Hz)", "Modulation depth", height=340, legend=legend
+        [*cursors, line(view.values, 0) | {"x": rounded(view.hz)}],
+        "Frequency (Hz)",
+        "Modulation depth",
+        height=340,
+        legend=legend,
     )
 
 
-def diagnosis_figures(diagnosis: Diagnosis, recording: Recording) -> dict[str, Figure]:
+def diagnosis_figures(diagnosis: Diagnosis) -> dict[str, Figure]:
     """By title, the evidence first."""
     figures = {}
     if view := diagnosis.envelope:
         band = f"{view.band_hz[0]:.0f}–{view.band_hz[1]:.0f} Hz{', pre-whitened' if view.whitened else ''}"
         figures[f"Envelope spectrum ({band})"] = _envelope(diagnosis)
+    views = diagnosis.views
+    assert views
+    spectrum = line(views.spectrum.values, 0) | {"x": rounded(views.spectrum.hz)}
     return figures | {
-        "Waveform": waveform(recording),
-        "Spectrum": spectrum(recording),
-        "Scalogram around the highest peak": _loudest_scalogram(recording, diagnosis.rpm),
+        "Waveform": figure([line(views.waveform.high, views.waveform.step)], "Time (s)", diagnosis.unit or ""),
+        "Spectrum": figure([spectrum], "Frequency (Hz)", "RMS"),
+        "Scalogram around the highest peak": scalogram(views.close_up.low, diagnosis.rate, start=views.close_up.start),
     }

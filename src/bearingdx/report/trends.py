@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from ..diagnosis.fleet import Row
+from ..diagnosis.history import Row
 from .page import INK, Figure, figure, label, render
 
 STATE_COLOURS = {
