@@ -1,5 +1,6 @@
 """Maps a function over jobs: in this process, on all cores, or on a Ray cluster."""
 
+import copyreg
 import logging
 import os
 import signal
@@ -10,6 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from contextlib import redirect_stdout
 from itertools import islice
 from multiprocessing import get_context
+from pathlib import Path
 from typing import Any, TextIO, TypeVar, cast
 
 from .dsp.threads import cores
@@ -20,6 +22,7 @@ Result = TypeVar("Result")
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
 _RAY_RETRIES = 3
+_MOST_WINDOWS_WORKERS = 61  # ProcessPoolExecutor refuses more there
 
 
 def run_jobs(
@@ -29,13 +32,16 @@ def run_jobs(
     processes: bool = False,
     ray: str | None = None,
     threads: int = 1,
+    gpu: bool = False,
+    by_value: str | None = None,
 ) -> Iterator[tuple[int, Result]]:
     """Yield (job number, result) as each job ends. Jobs are drawn only as workers become free.
 
-    On Ray each job reserves `threads` cores, and is run again if its worker dies.
+    On Ray each job reserves `threads` cores and, with `gpu`, a GPU if the cluster has any. It is run again if its
+    worker dies. Modules whose names start with `by_value` are sent along, as the workers do not have them.
     """
     if ray:
-        return _on_ray(work, enumerate(jobs), ray, threads)
+        return _on_ray(work, enumerate(jobs), ray, threads, gpu, by_value)
     if processes and cores() > 1:
         return _in_processes(work, enumerate(jobs))
     return enumerate(map(work, jobs))
@@ -58,11 +64,12 @@ def _as_they_end(
 
 def _in_processes(work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]]) -> Iterator[tuple[int, Result]]:
     # Spawned, not forked: Polars and PyTorch hold threads that a fork would leave locked.
-    pool = ProcessPoolExecutor(cores(), get_context("spawn"), initializer=_start_worker)
+    workers = min(cores(), _MOST_WINDOWS_WORKERS) if sys.platform == "win32" else cores()
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), initializer=_start_worker)
     try:
         ends = _as_they_end(
             jobs,
-            4 * cores(),
+            4 * workers,
             lambda job: pool.submit(work, job),
             lambda futures: wait(futures, return_when=FIRST_COMPLETED).done,
         )
@@ -91,13 +98,16 @@ class _OwnOutput:
 
 
 def _on_ray(
-    work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]], address: str, threads: int
+    work: Callable[[Job], Result],
+    jobs: Iterator[tuple[int, Job]],
+    address: str,
+    threads: int,
+    gpu: bool,
+    by_value: str | None,
 ) -> Iterator[tuple[int, Result]]:
     require_extra("ray", "ray")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     import ray
-
-    from .models.registry import PLUGIN_PREFIX
 
     joined = not ray.is_initialized()
     try:
@@ -106,11 +116,12 @@ def _on_ray(
     except (ConnectionError, ValueError) as error:
         raise BearingdxError(f"no Ray cluster at {address} ({first_line(error)}); check the address") from error
     for name, module in list(sys.modules.items()):
-        if name.startswith(PLUGIN_PREFIX):  # workers do not have the researcher's file
+        if by_value and name.startswith(by_value):
             ray.cloudpickle.register_pickle_by_value(module)
+    copyreg.pickle(type(Path()), _path_as_text)
     try:
-        largest = max(node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"])
-        task: Any = ray.remote(num_cpus=min(threads, largest), max_retries=_RAY_RETRIES)(_call)
+        needs = _reservation([node["Resources"] for node in ray.nodes() if node["Alive"]], threads, gpu)
+        task: Any = ray.remote(**needs, max_retries=_RAY_RETRIES)(_call)
         shared = ray.put(work)  # sent once, however large it is
         room = 2 * max(1, int(ray.cluster_resources().get("CPU", 1)))
         ends = _as_they_end(jobs, room, lambda job: task.remote(shared, job), lambda refs: ray.wait(refs)[0])
@@ -125,5 +136,21 @@ def _on_ray(
             ray.shutdown()
 
 
+def _path_as_text(path: Path) -> tuple[Any, tuple[str]]:
+    """A worker on another system cannot make our kind of path, so it gets text and makes its own."""
+    return Path, (path.as_posix(),)
+
+
+def _reservation(nodes: list[dict[str, float]], threads: int, gpu: bool) -> dict[str, Any]:
+    """What a job reserves, such that one node can give all of it."""
+    with_gpu = [node for node in nodes if gpu and node.get("GPU", 0) >= 1]
+    largest = max(node.get("CPU", 0) for node in with_gpu or nodes)
+    return {"num_cpus": min(threads, largest), "num_gpus": int(bool(with_gpu))}
+
+
 def _call(work: Callable[[Job], Result], job: Job) -> Result:
+    import ray
+
+    if not ray.get_gpu_ids():  # or every job that reserved none would crowd onto the first one
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     return work(job)

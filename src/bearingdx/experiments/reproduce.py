@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -12,7 +13,7 @@ import torch
 from ..datasets.examples import Dataset
 from ..datasets.sources import load_dataset
 from ..errors import UsageError
-from ..models.registry import DEFAULT, architecture
+from ..models.registry import DEFAULT, PLUGIN_PREFIX, architecture
 from ..outputs import write_bytes
 from ..runner import run_jobs
 from .protocols import PROTOCOLS, at_condition
@@ -127,6 +128,7 @@ def estimate(jobs: dict[str, Job]) -> float:
 def execute(jobs: dict[str, Job], store: Store, ray: str | None = None) -> Iterator[Run]:
     """Store each run as it ends, and yield it."""
     keys = list(jobs)
-    for number, result in run_jobs(perform, jobs.values(), ray=ray, threads=torch.get_num_threads()):
+    threads, gpu = torch.get_num_threads(), os.environ.get("BEARINGDX_DEVICE") != "cpu"
+    for number, result in run_jobs(perform, jobs.values(), ray=ray, threads=threads, gpu=gpu, by_value=PLUGIN_PREFIX):
         store[keys[number]] = result
         yield jobs[keys[number]].run

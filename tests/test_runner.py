@@ -1,0 +1,63 @@
+"""Running jobs on other people's computers."""
+
+import copyreg
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from rig import modules_loaded_by, write_wav
+
+from bearingdx import runner
+
+
+def test_windows_gets_no_more_workers_than_it_allows(monkeypatch):
+    asked = []
+    monkeypatch.setenv("OMP_NUM_THREADS", "96")
+    monkeypatch.setattr(sys, "platform", "win32")
+    monkeypatch.setattr(runner, "ProcessPoolExecutor", lambda n, *_, **__: asked.append(n) or ThreadPoolExecutor(1))
+    assert dict(runner.run_jobs(abs, [-1, -2], processes=True)) == {0: 1, 1: 2} and asked == [61]
+
+
+@pytest.mark.parametrize(
+    ("nodes", "gpu", "reserved"),
+    [
+        ([{"CPU": 64}, {"CPU": 4, "GPU": 2}], True, (4, 1)),
+        ([{"CPU": 64}, {"CPU": 4, "GPU": 2}], False, (8, 0)),
+        ([{"CPU": 2}], True, (2, 0)),
+    ],
+)
+def test_a_job_reserves_what_one_node_can_give(nodes, gpu, reserved):
+    assert tuple(runner._reservation(nodes, 8, gpu).values()) == reserved
+
+
+def test_ray_jobs_get_a_gpu_on_request_and_paths_of_no_system(monkeypatch):
+    """The cluster only declares a GPU, which is enough to see what Ray hands out."""
+    ray = pytest.importorskip("ray")
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps the node on 127.0.0.1
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.delitem(copyreg.dispatch_table, type(Path()), raising=False)
+    ray.init(
+        "local",
+        num_cpus=1,
+        num_gpus=1,
+        include_dashboard=False,
+        object_store_memory=100 << 20,
+        _node_ip_address="127.0.0.1",
+    )
+    try:
+        for gpu, visible in ((False, ""), (True, "0")):
+            done = runner.run_jobs(
+                lambda path: (path.name, os.environ["CUDA_VISIBLE_DEVICES"]), [Path("a/b.wav")], ray="auto", gpu=gpu
+            )
+            assert list(done) == [(0, ("b.wav", visible))]
+        sent = ray.cloudpickle.dumps(Path("a/b.wav"))
+    finally:
+        ray.shutdown()
+    assert type(Path()).__name__.encode() not in sent
+
+
+def test_diagnosing_loads_nothing_of_the_models(tmp_path):
+    loaded = modules_loaded_by("diagnose", write_wav(tmp_path / "a.wav", "ball"))[1]
+    assert "bearingdx.runner" in loaded and "bearingdx.models.registry" not in loaded
