@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from ..facts import Facts
-from ..physics.levels import Levels, iso_zone, measure
+from ..physics.bearing import FAULTS
+from ..physics.levels import Levels, iso_zone, survey
 from ..physics.machine import Machine
 from ..physics.stated_speed import StatedSpeed
 from ..recording import Recording
 from ..units import quantity
 from .advice import advice
+from .findings import spectrum_findings
 from .physical import Assessment, examine
-from .result import INCONCLUSIVE, NO_FAULT, SEVERITIES, Diagnosis, Finding, worst
+from .result import INCONCLUSIVE, NO_FAULT, SEVERITIES, Diagnosis, worst
 from .second_opinion import with_model
 from .sensor import SensorCheck, vetted
 from .views import signal_views
@@ -45,9 +47,10 @@ def answer(recording: Recording, facts: Facts, model: "Model | None" = None, *, 
     assessment = _assess(recording, machine, speed, sensor)
     stated_rpm = speed.nominal if speed else None
     rpm = assessment.rpm or stated_rpm
-    levels = measure(recording, rpm)
+    surveyed = survey(recording, machine, rpm, sensor.stretches, assessment.speed_curve)
+    levels = surveyed.levels
     zone = iso_zone(levels, machine.group, machine.support)
-    findings = assessment.findings + _level_findings(levels, zone)
+    findings = assessment.findings + spectrum_findings(surveyed, machine, damaged=assessment.verdict in FAULTS)
     remedy = f" Add {' and '.join(f'`{fact}`' for fact in assessment.missing)}." if assessment.missing else ""
 
     found = Diagnosis(
@@ -122,13 +125,6 @@ def _assess(recording: Recording, machine: Machine, speed: StatedSpeed | None, s
         reason = f"{assessment.reason} {objection}" if assessment.missing else objection
         return replace(assessment, verdict=INCONCLUSIVE, reason=reason, confidence=0.0, severity="unknown", missing=())
     return assessment
-
-
-def _level_findings(levels: Levels, zone: str | None) -> list[Finding]:
-    if zone not in ("C", "D"):
-        return []
-    reason = f"The velocity is in ISO zone {zone}. {levels.rotor_hint}".strip()
-    return [Finding("high_vibration", "high" if zone == "D" else "medium", reason)]
 
 
 def _level_warnings(recording: Recording, machine: Machine, levels: Levels, zone: str | None) -> list[str]:

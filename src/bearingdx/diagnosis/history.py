@@ -16,7 +16,7 @@ from ..facts import Facts
 from ..io.folders import natural_order
 from ..io.stated import parse_time
 from ..physics.bearing import Bearing
-from ..physics.levels import power_spectrum
+from ..physics.spectrum import spectrum_of
 from ..recording import Recording
 from ..units import quantity, to_si
 from .answer import answer
@@ -98,7 +98,8 @@ def _measure(source: Source) -> list[_Snapshot | Row]:
             )
         found = answer(recording, source.facts)
         sensor = found.sensor
-        hz, power = power_spectrum(recording, frame_seconds=0.5)
+        spectrum = spectrum_of(recording, frame_seconds=0.5)
+        hz, power = spectrum.hz, spectrum.power
         scale = to_si(str(recording.unit)) if quantity(recording.unit) else 1.0
         bands = scale * np.sqrt(np.histogram(hz, np.multiply(_BAND_EDGES, hz[-1]), weights=power)[0])
         kept = (

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..physics.levels import power_spectrum
+from ..physics.spectrum import spectrum_of
 from ..recording import Recording
 from ..units import quantity, to_si
 
@@ -81,7 +81,8 @@ def signal_views(
 ) -> SignalViews:
     """Each view in at most `points` numbers. `envelope` is a spectrum's frequencies, from 0, and values."""
     rate = recording.require_rate()
-    hz, power = power_spectrum(recording)
+    spectrum = spectrum_of(recording, frame_seconds=4)
+    hz, power = spectrum.hz, spectrum.power
     amplitude = np.sqrt(_HANN_NOISE_BINS * power)  # so that a tone's peak reads as its RMS
     return SignalViews(
         Wave.of(recording.samples, rate, points),

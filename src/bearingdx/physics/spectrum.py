@@ -1,0 +1,113 @@
+"""The one vibration spectrum of a recording, from which its velocity, its findings and its trend are read."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy import fft
+
+from ..recording import Recording
+from ..units import quantity, to_si
+
+_INTEGRATIONS = {"acceleration": 1, "velocity": 0, "displacement": -1}
+# A Hann window spreads a tone over this many bins on either side.
+LOBE = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The mean square in each bin, in the recording's unit, from 0 Hz up."""
+
+    hz: np.ndarray
+    power: np.ndarray
+    unit: str | None
+    drift: float = 0.0  # the mean square of the slope and bend that were taken out of the frames
+
+    @property
+    def step(self) -> float:
+        return float(self.hz[1])
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether the unit is one of motion."""
+        return quantity(self.unit) in _INTEGRATIONS
+
+    def bins(self, low: float, high: float) -> slice:
+        """The bins from one frequency to another, both included."""
+        return slice(max(0, int(np.ceil(low / self.step - 1e-9))), max(0, int(high / self.step + 1e-9) + 1))
+
+    def to_velocity(self, hz: np.ndarray | float) -> np.ndarray:
+        """What turns an amplitude at these frequencies into mm/s; 1 without a unit of motion."""
+        if not self.calibrated:
+            return np.ones_like(hz)
+        integrations = _INTEGRATIONS[str(quantity(self.unit))]
+        return 1e3 * to_si(str(self.unit)) / (2 * np.pi * np.maximum(hz, self.step)) ** integrations
+
+    def velocity(self, bins: slice = slice(None)) -> np.ndarray:
+        """The mean square in these bins in (mm/s)², or as it is without a unit of motion."""
+        return self.power[bins] * self.to_velocity(self.hz[bins]) ** 2
+
+    def acceleration(self, bins: slice = slice(None)) -> np.ndarray:
+        """The mean square in these bins in (m/s²)², or as it is without a unit of motion."""
+        if quantity(self.unit) == "acceleration":
+            return self.power[bins] * to_si(str(self.unit)) ** 2
+        return self.velocity(bins) * (2e-3 * np.pi * self.hz[bins]) ** 2 if self.calibrated else self.power[bins]
+
+    def line_at(self, peak: int) -> tuple[float, float]:
+        """The frequency and mean square of the tone whose highest bin is `peak`."""
+        lobe = slice(max(peak - LOBE, 0), peak + LOBE + 1)
+        total = float(self.power[lobe].sum())
+        return float(self.hz[lobe] @ self.power[lobe]) / total if total else peak * self.step, total
+
+    def floor(self, bins: slice) -> float:
+        """The typical bin between the lines in a band: its lower third, as lines may fill half of it."""
+        band = self.power[bins]
+        return float(np.partition(band, len(band) // 3)[len(band) // 3]) if len(band) else 0.0
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.power.sum())
+
+
+def spectrum_of(recording: Recording, frame_seconds: float, stretches: list[tuple[int, int]] | None = None) -> Spectrum:
+    """Welch's spectrum over Hann frames, none of which spans a break.
+
+    Parameters
+    ----------
+    recording
+        With a known rate.
+    frame_seconds
+        The longest frame. Each frame loses its offset, slope and bend, which are a sensor's drift.
+    stretches
+        The (start, stop) of each unbroken part; by default the whole recording.
+    """
+    rate, stretches = recording.require_rate(), stretches or [(0, len(recording))]
+    longest = max(stop - start for start, stop in stretches)
+    size = fft.prev_fast_len(max(2, min(longest, round(frame_seconds * rate))), real=True)
+    total, drift, weight = np.zeros(size // 2 + 1), 0.0, 0.0
+    for start, stop in stretches:
+        length = min(stop - start, size)
+        if 2 * length < size:
+            continue  # it would blur the others' lines
+        taper, drifts = _taper_and_drifts(length)
+        steps = round(2 * (stop - start - length) / length)
+        for step in range(steps + 1):
+            first = start + step * (stop - start - length) // max(steps, 1)
+            frame = recording.samples[first : first + length]
+            frame = (frame - frame.mean()) * taper
+            shares = drifts @ frame
+            frame -= shares @ drifts
+            drift += float(shares[1]) ** 2 + float(shares[2]) ** 2
+            total += np.square(np.abs(fft.rfft(frame, size)), dtype=np.float64)
+            weight += float(taper @ taper)
+    return Spectrum(fft.rfftfreq(size, 1 / rate), 2 * total / (size * weight), recording.unit, drift / weight)
+
+
+@lru_cache(maxsize=2)
+def _taper_and_drifts(length: int) -> tuple[np.ndarray, np.ndarray]:
+    """A Hann window, and orthonormal rows that span a constant, a slope and a bend seen through it."""
+    time = np.arange(0.5, length, dtype=np.float32) / length - 0.5
+    taper = np.cos(np.float32(np.pi) * time) ** 2
+    bend = taper * time**2
+    drifts = np.array([taper, taper * time, bend - taper * (bend @ taper) / (taper @ taper)])
+    return taper, drifts / np.maximum(np.linalg.norm(drifts, axis=1, keepdims=True), 1e-30)
