@@ -84,8 +84,8 @@ def test_damaged_model_files_are_refused(model_file, tmp_path):
 
 def test_a_model_that_reads_an_unknown_feature_is_refused(model_file, tmp_path):
     model = bearingdx.load_model(model_file)
-    front_end = replace(model.spec.front_end, features=("present", "of.a_later_release"))
-    replace(model, spec=replace(model.spec, front_end=front_end)).save(tmp_path / "a.safetensors")
+    fusion = replace(model.spec.fusion, readings=["of.a_later_release"])
+    replace(model, spec=replace(model.spec, fusion=fusion)).save(tmp_path / "a.safetensors")
     with pytest.raises(BearingdxError, match=r"of\.a_later_release.*upgrade"):
         bearingdx.load_model(tmp_path / "a.safetensors")
 

@@ -204,13 +204,13 @@ def test_a_model_has_no_verdict_on_the_unfamiliar(model_file, samples):
     assert found.verdict == "inconclusive" and "unlike" in found.reason
 
 
-def test_the_evidence_stands_beside_a_model_that_is_wrong(cli, tmp_path):
+def test_the_evidence_outranks_a_model_that_is_wrong(cli, tmp_path):
     swapped = [replace(e, label=label) for e, label in zip(one_each().examples, reversed(LABELS), strict=True)]
     bearingdx.train(Dataset("", swapped), **SMALL, out=tmp_path / "a.safetensors")
     (row,) = cli(
         "diagnose", write_wav(tmp_path / "a.wav", "outer_race", 7), "--model", "a.safetensors", *KNOWN, "--json"
     ).rows
-    assert (row["verdict"], row["physical_verdict"], row["agrees"]) == ("healthy", "outer_race", False)
+    assert (row["model_verdict"], row["verdict"], row["agrees"]) == ("healthy", "outer_race", False)
     assert row["severity"] != "none" and "disagree" in row["warnings"][0] and list(row["probabilities"])
 
 

@@ -42,7 +42,7 @@ def export(
         if steps
         else "ONNX Runtime alone can run it."
     )
-    if front_end.evidence:
+    if front_end.features:
         say("Its input 'evidence' is optional; bearingdx fills it in when the bearing and speed are given.")
 
 

@@ -219,9 +219,11 @@ def show_training(result: "Training", out: Path, report: Path | None, json: bool
 
 def _show_test(test: "Evaluation") -> None:
     noise = "" if test.snr is None else f", at {test.snr:g} dB"
+    rate = test.verdict_error_rate
+    wrong = "" if rate is None else f", and {rate:.2%} of the verdicts given are wrong"
     say(
         f"Accuracy {test.accuracy:.2%} (split: {test.split}{noise}): "
-        f"{test.errors} errors in {test.windows} windows; {test.inconclusive} inconclusive",
+        f"{test.errors} errors in {test.windows} windows; {test.inconclusive} inconclusive{wrong}",
         ", ".join(f"{name} {value:.2%}" for name, value in list(test.metrics.items())[1:]),
         *(
             [f"{test.left_out} windows were left out, as the model was trained or validated on them."]

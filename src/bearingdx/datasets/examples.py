@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..dsp.noise import with_noise
 from ..dsp.rates import resample
-from ..dsp.segments import without_overloads
 from ..errors import InputError
 from ..physics.bearing import Bearing
 from ..physics.machine import Machine
@@ -26,6 +26,7 @@ class Example:
     condition: str | None = None
     machine: Machine = field(default_factory=Machine)
     speed: StatedSpeed | None = None
+    original: Recording | None = None  # before resampling; the evidence needs its whole band
 
     @classmethod
     def of(
@@ -54,7 +55,11 @@ class Example:
         return bool(self.bearing and (self.speed or self.recording.tacho))
 
     def cut(self, start: int, stop: int) -> "Example":
-        return replace(self, recording=self.recording.cut(start, stop))
+        original = self.original
+        if original is not None:
+            ratio = len(original) / len(self.recording)
+            original = original.cut(round(start * ratio), round(stop * ratio))
+        return replace(self, recording=self.recording.cut(start, stop), original=original)
 
     def fingerprint(self) -> str:
         """Of the samples and all that is known about them, but not of where the file lies."""
@@ -67,8 +72,17 @@ class Example:
         return digest.hexdigest()
 
     def at_rate(self, rate: float) -> "Example":
-        samples = resample(without_overloads(self.recording.samples), self.recording.require_rate(), rate)
-        return replace(self, recording=replace(self.recording, samples=samples, rate=rate))
+        recording = self.recording
+        if rate == (own_rate := recording.require_rate()):
+            return self
+        breaks = tuple(round(place * rate / own_rate) for place in recording.breaks)
+        resampled = replace(recording, samples=resample(recording.samples, own_rate, rate), rate=rate, breaks=breaks)
+        return replace(self, recording=resampled, original=self.original or recording)
+
+    def noisy(self, snr_db: float, rng: np.random.Generator) -> "Example":
+        """With white noise, which the evidence has to bear too."""
+        recording = replace(self.recording, samples=with_noise(self.recording.samples, snr_db, rng))
+        return replace(self, recording=recording, original=None)
 
 
 @dataclass(frozen=True, eq=False)

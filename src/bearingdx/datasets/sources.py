@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from ..diagnosis.sensor import vetted
 from ..errors import BearingdxError, InputError
 from ..facts import Facts
 from ..io import FORMATS, read
@@ -13,7 +14,21 @@ from .named import NAMED_SETS, named_rows
 
 
 def load_dataset(data: str | Path | Dataset, *, labelled: bool = True, **facts: Any) -> Dataset:
-    """Read every recording of DATA. `facts`, any fields of `Facts`, fill in what a manifest's row leaves out."""
+    """Read every recording of a data set.
+
+    Parameters
+    ----------
+    data
+        A manifest, a folder with one sub-folder for each label, or a named set such as "cwru:load=all".
+    labelled
+        Whether every recording must have a label.
+    **facts
+        Any fields of `Facts`. They fill in what a manifest's row leaves out.
+
+    Returns
+    -------
+    A `Dataset`, whose `examples` each have a `recording`, `label`, `specimen` and `condition`.
+    """
     if isinstance(data, Dataset):
         return data
     known = Facts(**facts).checked()
@@ -29,7 +44,8 @@ def load_dataset(data: str | Path | Dataset, *, labelled: bool = True, **facts: 
             recording = read(row.path, **row_facts.for_reading())
             recording.require_rate()
             recording.require_finite()
-            if recording.samples.min() == recording.samples.max():
+            recording, sensor = vetted(recording)
+            if sensor.dead:
                 raise InputError(f"{recording.name}: never changes, as from a dead sensor; remove it")
         except BearingdxError as error:
             raise InputError(f"{row.place}: {error}" if row.place else str(error)) from error

@@ -1,6 +1,5 @@
 """Labelled windows, kept as places in their recordings so that overlap costs no memory."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..dsp.noise import with_noise
 from ..dsp.segments import standardised
-from .evidence import window_evidence
+from .evidence import whole_evidence, window_evidence
 from .examples import Example
 
 
@@ -21,7 +20,7 @@ class Windows:
     labels: np.ndarray  # places in the model's labels; -1 for none
     pieces: np.ndarray  # which example each window was cut from
     evidence: np.ndarray | None = None
-    several_specimens: bool = False  # whether most labels stand for more than one bearing
+    specimens: tuple[str | None, ...] = ()  # the bearing of each example, where windows were cut from examples
 
     @classmethod
     def cut(
@@ -32,22 +31,26 @@ class Windows:
         stride: int,
         *,
         features: Sequence[str] = (),
+        whole: bool = False,
     ) -> "Windows":
-        """Every whole window of each example. Evidence is taken inside the example, never beyond it."""
+        """Every whole window of each example, with the evidence that `features` names.
+
+        That is read around the window, or in the `whole` example, and never beyond the example.
+        """
         offsets = np.cumsum([0, *(len(example.recording) for example in examples)])
         starts = [np.arange(0, len(example.recording) - length + 1, stride) for example in examples]
         pieces = np.repeat(np.arange(len(examples)), [len(part) for part in starts])
         codes = np.array([labels.index(e.label) if e.label in labels else -1 for e in examples], np.int64)
-        found = None
-        if features and examples:
-            found = np.concatenate(
-                [window_evidence(e, s + length // 2, features) for e, s in zip(examples, starts, strict=True)]
-            )
+
+        def evidence_of(example: Example, own_starts: np.ndarray) -> np.ndarray:
+            if whole and len(own_starts):
+                return np.tile(whole_evidence(example, features), (len(own_starts), 1))
+            return window_evidence(example, own_starts + length // 2, features)
+
+        found = np.concatenate(list(map(evidence_of, examples, starts))) if features and examples else None
         signal = np.concatenate([np.empty(0, np.float32), *(standardised(e.recording.samples) for e in examples)])
-        specimens = Counter(label for label, _ in {(example.label, example.specimen) for example in examples})
-        several = 2 * sum(count > 1 for count in specimens.values()) > len(specimens)
         places = np.concatenate([offsets[:0], *starts]) + offsets[pieces]
-        return cls(signal, length, places, codes[pieces], pieces, found, several)
+        return cls(signal, length, places, codes[pieces], pieces, found, tuple(e.specimen for e in examples))
 
     @classmethod
     def of(cls, array: np.ndarray, labels: np.ndarray) -> "Windows":
@@ -68,6 +71,13 @@ class Windows:
     def array(self) -> np.ndarray:
         return sliding_window_view(self.signal, self.length)[self.starts]
 
+    @property
+    def bearings(self) -> np.ndarray:
+        """The name of each window's specimen; empty where it has none."""
+        return (
+            np.array([name or "" for name in self.specimens])[self.pieces] if self.specimens else np.full(len(self), "")
+        )
+
     def evidence_or_zeros(self, columns: int) -> np.ndarray:
         """The evidence for each window; all zeros is how a network is told that there is none."""
         return np.zeros((len(self), columns), np.float32) if self.evidence is None else self.evidence
@@ -77,7 +87,7 @@ class Windows:
         if snr_db is None:
             return self
         array = with_noise(self.array, snr_db, np.random.default_rng(seed))
-        return replace(Windows.of(array, self.labels), pieces=self.pieces)
+        return replace(Windows.of(array, self.labels), pieces=self.pieces, specimens=self.specimens)
 
     def at_most(self, count: int) -> "Windows":
         """An even selection."""

@@ -5,9 +5,6 @@ import math
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-# Instruments mark an overload with a number such as 9.9e37. No vibration is this many times its usual size.
-_OVERLOAD_RATIO, _OVERLOAD = 1e6, 1e30
-
 
 def windows_of(samples: np.ndarray, length: int, stride: int) -> np.ndarray:
     """Every whole window, as a view shaped (windows, length)."""
@@ -21,16 +18,6 @@ def standardised(windows: np.ndarray) -> np.ndarray:
     centred = windows - windows.mean(axis=-1, keepdims=True, dtype=np.float64)
     spread = np.sqrt(np.einsum("...i,...i", centred, centred) / windows.shape[-1])[..., None]
     return (centred / np.where(spread > 0, spread, 1)).astype(np.float32)
-
-
-def without_overloads(samples: np.ndarray) -> np.ndarray:
-    """With the median in place of overload marks, beside which the signal would round to nothing."""
-    spread_out = samples[:: 1 + len(samples) // 1024].astype(np.float64)
-    centre = np.median(spread_out)
-    limit = min(_OVERLOAD_RATIO * np.median(np.abs(spread_out - centre)) or np.inf, _OVERLOAD)
-    if centre - limit <= samples.min() and samples.max() <= centre + limit:
-        return samples
-    return np.where(np.abs(samples - centre) > limit, centre, samples).astype(samples.dtype)
 
 
 def candidate_lengths(rate: float, rpm: float) -> list[int]:

@@ -9,7 +9,7 @@ from ..datasets.splits import hold_back
 from ..datasets.windows import Windows
 from ..io import read
 from ..physics.bearing import Bearing
-from ..training.api import window_for
+from ..training.api import window_for, with_fusion
 from ..training.evaluation import testing_windows
 from ..training.fitting import Settings, fit_model
 
@@ -48,9 +48,10 @@ def auroc(settings: Settings, train: list[Example], test: list[Example]) -> dict
     stride = max(1, round(settings.recipe.stride * window))
     windows = Windows.cut(fitting, labels, window, stride, features=spec.front_end.features)
     model, _ = fit_model(settings, spec, windows, testing_windows(spec, validation))
+    model = with_fusion(settings, model, train)
     seconds = [e.cut(start, start + _RATE) for e in test for start in range(0, len(e.recording) - _RATE + 1, _RATE)]
-    tested = testing_windows(spec, seconds)
-    probabilities = model.score(tested)[0]
+    tested = testing_windows(model.spec, seconds)
+    probabilities = model.score(tested).probabilities
     return {
         fault: 100 * float(roc_auc_score([e.label == fault for e in seconds], np.bincount(tested.pieces, column)))
         for fault, column in zip(FAULT_TYPES, probabilities.T[1:], strict=True)

@@ -25,12 +25,20 @@ class Network(nn.Module):
     """Subclasses take a `Shape`, and map a batch to logits in `forward`.
 
     `forward` gets its views by name: `wave`, z-scored and shaped (batch, 1, window), and, if the
-    architecture asks for them, `image` and `evidence`. The other methods are optional.
+    architecture asks for them, `image` and `evidence`. The evidence has a column for each
+    of `FrontEnd.features`, and is all zeros where none could be read. The other methods are optional.
     """
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.absent_labels: list[int] = []  # set while fine-tuning on data that lack them
+
+    def answer(self, views: Views, distance: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits in use, and from 0 to 1 how surely each window is recognised whatever its spectrum.
+
+        `distance`, from 0 to 1, is how far each window's spectrum lies from those of the training signals.
+        """
+        return self(**views), torch.zeros_like(distance)
 
     def frozen(self, image: Tensor) -> Tensor:
         """The part of the work on an image that training never changes, and so does once."""

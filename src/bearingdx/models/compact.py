@@ -1,18 +1,15 @@
-"""Our own architecture: three views of a window that vote, and physical evidence that carries to new bearings."""
+"""Our own architecture: three views of a window that vote. The fault evidence joins them in `Fusion`."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ..physics.features import FORMAT_1
 from .base import Network, Shape, Views
 from .blocks import GlobalMean, power, row_conv
 
 _FILTERS, _TAPS, _HOP = 32, 64, 16
 _SMOOTHING = 0.05
 _DROPOUT = 0.2
-# What the signal views still count for on a bearing that they do not recognise.
-_LEAST_TRUST = 0.05
 
 # Half of each batch is nearly clean but from a very different machine state, and half is buried in noise
 # but otherwise hardly changed. Both at once would leave nothing to learn from.
@@ -72,9 +69,6 @@ class Compact(Network):
             nn.Flatten(),
             *head(32 * self.size // 128),
         )
-        # Linear on purpose: anything richer learns the training bearings by heart.
-        self.physical = nn.Sequential(nn.Dropout(_DROPOUT), nn.Linear(len(FORMAT_1), shape.classes, bias=False))
-        nn.init.zeros_(self.physical.get_parameter("1.weight"))
         self.to(memory_format=torch.channels_last)
 
     def votes(self, wave: Tensor) -> list[Tensor]:
@@ -90,20 +84,12 @@ class Compact(Network):
             self.envelope(_as_row(torch.log(modulation[..., :-1].transpose(1, 2) / energy.shape[1] + 0.05))),
         ]
 
-    def forward(self, wave: Tensor, evidence: Tensor | None = None, trust: Tensor | None = None) -> Tensor:
-        """`trust` is 1 on a known bearing, where the signal decides, and 0 on a new one, where the evidence does."""
-        logits = torch.stack(self.votes(wave)).sum(dim=0)
-        if evidence is None or trust is None:
-            return logits
-        distrust = evidence[:, :1] * (1 - _LEAST_TRUST) * (1 - trust.unsqueeze(1))
-        return (1 - distrust) * logits + self.physical(evidence)
+    def forward(self, wave: Tensor) -> Tensor:
+        return torch.stack(self.votes(wave)).sum(dim=0)
 
     def loss(self, views: Views, labels: Tensor) -> Tensor:
         """Each view must be right by itself, or the easiest would do all the work."""
-        total = torch.stack([self.cross_entropy(vote, labels, _SMOOTHING) for vote in self.votes(views["wave"])]).sum()
-        if "evidence" in views:
-            total = total + self.cross_entropy(self.physical(views["evidence"]), labels, _SMOOTHING)
-        return total
+        return torch.stack([self.cross_entropy(vote, labels, _SMOOTHING) for vote in self.votes(views["wave"])]).sum()
 
     def augment(self, wave: Tensor) -> Tensor:
         """Another transfer path, speed and noise level. Gain goes with the z-score, and shift with the stride."""

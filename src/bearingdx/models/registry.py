@@ -46,6 +46,7 @@ class Architecture:
     denoise: bool = False
     backbone: str | None = None  # timm weights; the network also takes a scalogram image
     evidence: bool = False  # the network also takes physical fault evidence
+    fused: bool = False  # the evidence joins the network's answer afterwards, and stands alone on other machines
 
     def network_class(self) -> "type[Network]":
         if not isinstance(self.network, str):
@@ -84,7 +85,7 @@ _BUILT_IN = [
         "Ours, the default: spectrum, waveform and fault evidence",
         4096,
         recipe=_COMPACT,
-        evidence=True,
+        fused=True,
     ),
     _first_paper("phdn", "PHDN", "ConvNeXt-T on Morse scalograms beside a 1D-ResNet", _CONVNEXT),
     _first_paper("resnet1d", "WaveBranch", "PHDN's 1D-ResNet alone"),

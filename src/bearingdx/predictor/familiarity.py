@@ -23,8 +23,6 @@ _CHANCE = 20
 _PLAIN_SHARE = 0.2
 # The least score that counts as unfamiliar. A change of load or speed stays under it.
 LEAST_THRESHOLD = 0.34
-# One bearing under one condition stays under this.
-SAME_BEARING = 0.05
 
 
 class Familiarity(nn.Module):

@@ -17,8 +17,7 @@ class FrontEnd:
     window: int
     denoise: bool = False
     image_size: int | None = None
-    evidence: bool = False  # whether the network takes the features, as its input of that name
-    features: tuple[str, ...] = ()  # the names of the fault evidence that the model reads
+    features: tuple[str, ...] = ()  # the names of the fault evidence that the network itself takes
 
     @property
     def bandwidth(self) -> float:
@@ -43,7 +42,7 @@ class FrontEnd:
             views["denoised"] = wave = denoise(wave)
         if self.image_size:
             views["image"] = scalogram_images(wave, self.image_size)
-        if self.evidence:
+        if self.features:
             views["evidence"] = windows.evidence_or_zeros(len(self.features))
         return views
 

@@ -143,6 +143,7 @@ def _add_metadata(graph: Any, model: Model) -> None:
         "labels": model.labels,
         "meanings": model.spec.meanings,
         **vars(front_end),
+        "evidence": bool(front_end.features),
         "threshold": model.spec.threshold,
         "least_confidence": LEAST_CONFIDENCE,
     }

@@ -7,11 +7,9 @@ from torch.nn import functional as F
 
 from ..dsp.rates import band_taps
 from ..models.base import Network, Views
-from ..physics.bearing import FAULTS
-from .familiarity import LEAST_THRESHOLD, Familiarity
+from .familiarity import Familiarity
 
 _BLOCK = 64
-FAULT_PROBABILITIES = slice(1, 1 + len(FAULTS))
 
 
 class Conditioner(nn.Module):
@@ -39,10 +37,17 @@ def _standardised(wave: Tensor) -> Tensor:
     return centred / centred.square().mean(dim=1, keepdim=True).sqrt().clamp_min(1e-20)
 
 
+def tempered(probabilities: Tensor, unfamiliarity: Tensor, new_bearing_trust: Tensor, known_within: Tensor) -> Tensor:
+    """Raised to a power that falls from 1, on a bearing that was trained on, to `new_bearing_trust`."""
+    known = torch.sigmoid(4 * (1 - unfamiliarity / known_within))
+    power = new_bearing_trust + (1 - new_bearing_trust) * known
+    return torch.softmax(power.unsqueeze(1) * probabilities.clamp_min(1e-30).log(), dim=1)
+
+
 class Scorer(nn.Module):
     temperature: Tensor
     doubt: Tensor
-    faults_seen: Tensor
+    new_bearing_trust: Tensor
     known_within: Tensor  # the unfamiliarity up to which a signal counts as from a bearing that was trained on
 
     def __init__(self, network: Network, window: int) -> None:
@@ -52,8 +57,8 @@ class Scorer(nn.Module):
         self.familiarity = Familiarity(window)
         self.register_buffer("temperature", torch.ones(()))
         self.register_buffer("doubt", torch.zeros(()))
-        self.register_buffer("known_within", torch.tensor(LEAST_THRESHOLD))
-        self.register_buffer("faults_seen", torch.zeros(FAULT_PROBABILITIES.stop - FAULT_PROBABILITIES.start))
+        self.register_buffer("new_bearing_trust", torch.ones(()))
+        self.register_buffer("known_within", torch.ones(()))
 
     def logits(self, views: Views) -> tuple[Tensor, Tensor]:
         """Uncalibrated logits and unfamiliarity. Any image has been through `Network.frozen` already."""
@@ -61,21 +66,21 @@ class Scorer(nn.Module):
         with torch.autocast(views["wave"].device.type, enabled=False):
             views["wave"] = self.condition(views["wave"])
             distance, plainness = self.familiarity(views["wave"])
-            unfamiliarity = torch.maximum(distance, plainness)
             if "denoised" in views:
                 views["wave"] = self.condition(views.pop("denoised"))
-        if "evidence" not in views:
-            return self.network(**views).float(), unfamiliarity
-        trust = torch.sigmoid(4 * (1 - distance / self.known_within))
-        logits = self.network(**views, trust=trust).float()
-        # A clear fault of a kind that training showed is familiar on any bearing.
-        recognised = (views["evidence"][:, FAULT_PROBABILITIES] * self.faults_seen).amax(dim=1)
-        return logits, unfamiliarity * (1 - recognised)
+        logits, recognised = self.network.answer(views, distance)
+        return logits.float(), torch.maximum(distance, plainness) * (1 - recognised)
+
+    def calibrated(self, logits: Tensor) -> Tensor:
+        """Probabilities as they hold on the bearings that were trained on."""
+        temperature, doubt = self.temperature.to(logits.device), self.doubt.to(logits.device)
+        return (1 - doubt) * torch.softmax(logits / temperature, dim=1) + doubt / logits.shape[1]
 
     def forward(self, views: Views) -> tuple[Tensor, Tensor]:
         """Calibrated probabilities and unfamiliarity, from the front end's views."""
         if "image" in views:
             views = {**views, "image": self.network.frozen(views["image"])}
         logits, unfamiliarity = self.logits(views)
-        probabilities = torch.softmax(logits / self.temperature, dim=1)
-        return (1 - self.doubt) * probabilities + self.doubt / logits.shape[1], unfamiliarity
+        return tempered(
+            self.calibrated(logits), unfamiliarity, self.new_bearing_trust, self.known_within
+        ), unfamiliarity

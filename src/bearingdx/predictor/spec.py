@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from .front_end import FrontEnd
+from .fusion import Fusion
 from .meanings import Meanings
 
 LONGEST_WINDOW, LARGEST_IMAGE, MOST_LABELS = 1 << 16, 1024, 1000
@@ -17,3 +18,9 @@ class ModelSpec:
     pretrained: bool = False
     threshold: float = 1.0  # unfamiliarity above which the model gives no verdict
     caveat: str = ""  # what its test says about new bearings
+    fusion: Fusion | None = None  # how the evidence joins the network's answer
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The names of the fault evidence that the model reads."""
+        return self.fusion.features if self.fusion else self.front_end.features

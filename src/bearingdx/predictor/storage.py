@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import BearingdxError, InputError, first_line
 from ..io.limits import MAX_BYTES
-from .description import KEY, spec_from_metadata
+from .description import KEY, spec_from_metadata, weights_as_of_today
 from .model import Model
 from .onnx_backend import OnnxBackend, open_session, seen_from_metadata
 from .tensor_files import checksum
@@ -57,7 +57,7 @@ def _load_safetensors(path: Path, float32: bool) -> Model:
     from .torch_backend import TorchBackend
 
     seen = arrays.pop("seen")
-    return Model(spec, TorchBackend.restored(spec, arrays, float32=float32), seen)
+    return Model(spec, TorchBackend.restored(spec, weights_as_of_today(metadata, arrays), float32=float32), seen)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from ..models.base import Shape, Views
+from ..models.compact_format1 import CompactFormat1
 from ..models.registry import architecture
 from .devices import best_device, has_bfloat16, precision
 from .scorer import Scorer
@@ -18,7 +19,10 @@ _DECISIVE = 0.98
 def build_scorer(spec: ModelSpec, weights: Path | None = None) -> Scorer:
     entry = architecture(spec.arch)
     shape = Shape(len(spec.labels), spec.front_end.window, entry.backbone, spec.pretrained, weights)
-    return Scorer(entry.network_class()(shape), spec.front_end.window)
+    network = entry.network_class()
+    if spec.arch == "compact" and spec.front_end.features:  # only a model from format 1 has both
+        network = CompactFormat1
+    return Scorer(network(shape), spec.front_end.window)
 
 
 def as_tensors(views: dict[str, np.ndarray], device: torch.device) -> Views:

@@ -24,6 +24,7 @@ from .evaluation import score_windows, testing_windows, usable_by
 from .fitting import fit_scorer
 from .loop import Watcher
 from .results import Epoch, Training
+from .weighing import with_machines_of
 
 _EPOCHS = 5
 _LEARNING_RATE = 3e-4  # at most; a recipe with a lower one keeps its own
@@ -94,6 +95,8 @@ def adapt(
         )
     adapted, history = fine_tune(source, windows, epochs=epochs, seed=seed, watcher=watcher)
     adapted = replace(adapted, seen=np.union1d(source.seen, seen_codes(known)))
+    if fusion := source.spec.fusion:
+        adapted = replace(adapted, spec=replace(adapted.spec, fusion=with_machines_of(fusion, known)))
 
     tested = testing_windows(source.spec, without_seen(rest, adapted.seen))
     meaning = (

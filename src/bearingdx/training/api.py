@@ -14,12 +14,14 @@ from ..dsp.segments import best_length, candidate_lengths
 from ..errors import InputError, require_positive
 from ..models.registry import DEFAULT, architecture
 from ..outputs import check_output
+from ..predictor.model import Model
 from ..predictor.spec import LONGEST_WINDOW, MOST_LABELS, ModelSpec
 from .checkpoint import Checkpoint
 from .evaluation import score_windows, testing_windows
 from .fitting import Settings, fit_model
 from .loop import Watcher
 from .results import Training
+from .weighing import fit_fusion
 
 _USUAL_WINDOW = 1024  # where no speed is known to choose a length by
 
@@ -109,12 +111,21 @@ def train_split(
     model, history = fit_model(
         settings, spec, parts["train"], parts["validation"], checkpoint=checkpoint, watcher=watcher
     )
-    test = score_windows(model, parts["test"], split.name, split.meaning)
+    model = with_fusion(settings, model, split.train + split.validation)
+    test = score_windows(model, testing_windows(model.spec, split.test), split.name, split.meaning)
     model = replace(
         model, spec=replace(model.spec, caveat=test.meaning), seen=seen_codes(split.train + split.validation)
     )
     counts = {name: len(windows) for name, windows in parts.items()}
     return Training(model, split.name, split.unseen_specimens, counts, history, test, time.perf_counter() - began)
+
+
+def with_fusion(settings: Settings, model: Model, examples: list[Example]) -> Model:
+    """The model with the fault evidence joined to it, if its architecture asks for that."""
+    if not (architecture(settings.arch).fused and settings.evidence):
+        return model
+    fusion = fit_fusion(examples, model.spec.meanings, signal_is_calibrated=bool(model.scorer.new_bearing_trust < 1))
+    return replace(model, spec=replace(model.spec, fusion=fusion))
 
 
 def spec_for(settings: Settings, split: Split, labels: list[str]) -> ModelSpec:

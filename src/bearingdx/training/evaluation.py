@@ -43,6 +43,9 @@ def evaluate(
     dataset = usable_by(model, load_dataset(data))
     everything = Windows.cut(dataset.examples, model.labels, model.spec.front_end.window, model.spec.front_end.stride)
     unseen = without_seen(dataset.examples, model.seen)
+    if snr is not None:
+        rng = np.random.default_rng(seed)
+        unseen = [example.noisy(snr, rng) for example in unseen]
     windows = testing_windows(model.spec, unseen)
     if not len(windows):
         cause = "was trained or validated on all of it" if len(everything) else "needs longer recordings"
@@ -65,7 +68,7 @@ def evaluate(
         meaning = (
             "None of this signal was trained on. The figure holds for new bearings only if these bearings are new."
         )
-    result = score_windows(model, windows.noisy(snr, seed), split, meaning)
+    result = score_windows(model, windows, split, meaning)
     return replace(result, left_out=max(0, left_out), snr=snr, warnings=dataset.warnings + result.warnings)
 
 
@@ -85,11 +88,12 @@ def usable_by(model: Model, dataset: Dataset, *, labelled: bool = True) -> Datas
 
 def testing_windows(spec: ModelSpec, examples: list[Example]) -> Windows:
     front_end = spec.front_end
-    return Windows.cut(examples, spec.labels, front_end.window, front_end.stride, features=front_end.features)
+    whole = spec.fusion is not None
+    return Windows.cut(examples, spec.labels, front_end.window, front_end.stride, features=spec.features, whole=whole)
 
 
 def score_windows(model: Model, windows: Windows, split: str, meaning: str) -> Evaluation:
-    probabilities, unfamiliarity = model.score(windows)
+    probabilities, unfamiliarity, _ = model.score(windows)
     predicted = probabilities.argmax(axis=1)
     inconclusive = (unfamiliarity > model.spec.threshold) | (probabilities.max(axis=1) < LEAST_CONFIDENCE)
     count = len(model.labels)
@@ -100,6 +104,8 @@ def score_windows(model: Model, windows: Windows, split: str, meaning: str) -> E
         split,
         meaning,
         model.spec.front_end.stride,
+        specimens=len(set(windows.bearings)) if all(windows.bearings) else None,
+        recordings=len(np.unique(windows.pieces)),
         inconclusive=int(inconclusive.sum()),
         errors_or_inconclusive=int((inconclusive | (predicted != windows.labels)).sum()),
     )

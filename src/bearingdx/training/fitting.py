@@ -7,8 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.optimize import minimize_scalar
-from torch import Tensor
 from torch.nn import functional as F
 
 from ..datasets.windows import Windows
@@ -18,19 +16,22 @@ from ..models.base import Network
 from ..models.registry import DEFAULT, Recipe, architecture
 from ..physics.features import FORMAT_1
 from ..predictor.devices import best_device
-from ..predictor.familiarity import LEAST_THRESHOLD, SAME_BEARING
+from ..predictor.familiarity import LEAST_THRESHOLD
 from ..predictor.front_end import FrontEnd
 from ..predictor.meanings import decide_meanings
 from ..predictor.model import Model
-from ..predictor.scorer import FAULT_PROBABILITIES, Scorer
+from ..predictor.scorer import Scorer
 from ..predictor.spec import LARGEST_IMAGE, LONGEST_WINDOW, ModelSpec
 from ..predictor.torch_backend import TorchBackend, build_scorer
+from .calibration import Answers, fit_temperature, fit_trust
 from .checkpoint import Checkpoint
 from .feed import CACHE_BYTES, Feed
 from .loop import Watcher, fit, validate
 from .results import Epoch
 
 _SAMPLE = 4096  # windows, for what is estimated and not learned
+_PROBE_EPOCHS = 6  # a probe trains for one in this many of the recipe's epochs
+_PROBE_SAMPLE = 512
 _CLEAN_TRAINING_SNR_DB = 12.0  # how much noise a network that never trained on any is trusted with
 
 
@@ -78,14 +79,12 @@ class Settings:
 
     def spec(self, labels: list[str], rate: float, window: int, *, has_evidence: bool = False) -> ModelSpec:
         entry = architecture(self.arch)
-        evidence = entry.evidence and self.evidence and has_evidence
         front_end = FrontEnd(
             rate,
             window,
             denoise=entry.denoise if self.denoise is None else self.denoise,
             image_size=self.image_size if entry.backbone else None,
-            evidence=evidence,
-            features=FORMAT_1 if evidence else (),
+            features=FORMAT_1 if entry.evidence and self.evidence and has_evidence else (),
         )
         meanings = decide_meanings(labels, self.meanings)
         return ModelSpec(self.arch, labels, meanings, front_end, pretrained=bool(entry.backbone) and self.pretrained)
@@ -100,13 +99,54 @@ def fit_model(
     checkpoint: Checkpoint | None = None,
     watcher: Watcher | None = None,
 ) -> tuple[Model, list[Epoch]]:
+    """Train a network, and temper it for new bearings as far as held-out ones call for."""
     backbone = architecture(spec.arch).backbone
     weights = imagenet_weights(backbone, settings.weights) if backbone and spec.pretrained else None
-    torch.manual_seed(settings.seed)
+    recipe, seed = settings.recipe, settings.seed
+    torch.manual_seed(seed)
     scorer = build_scorer(spec, weights)
-    return fit_scorer(
-        scorer, spec, train, validation, settings.recipe, settings.seed, checkpoint=checkpoint, watcher=watcher
-    )
+    model, history = fit_scorer(scorer, spec, train, validation, recipe, seed, checkpoint=checkpoint, watcher=watcher)
+    new = ~np.isin(validation.bearings, ["", *train.bearings])
+    held_out = [(model, validation[new])] if new.any() else [] if backbone else _probes(spec, train, recipe, seed)
+    if held_out:
+        known = _answers(model, train if new.any() else validation, recipe)
+        answers = [_answers(*pair, recipe) for pair in held_out]
+        bearings = sum(len(set(windows.bearings)) for _, windows in held_out)
+        trust, within = fit_trust(known, Answers(*map(torch.cat, zip(*answers, strict=True))), bearings)
+        scorer.new_bearing_trust.fill_(trust)
+        scorer.known_within.fill_(within)
+    return model, history
+
+
+def _probes(spec: ModelSpec, train: Windows, recipe: Recipe, seed: int) -> list[tuple[Model, Windows]]:
+    """Two briefly trained networks, each with the windows of the bearings that only the other was trained on.
+
+    A label's only bearing trains both. There are no probes unless most labels have more than one.
+    """
+    bearings, halves, several = train.bearings, np.full(len(train), -1), 0
+    for label in np.unique(train.labels):
+        own = train.labels == label
+        names, numbers = np.unique(bearings[own], return_inverse=True)
+        if len(names) > 1 and all(names):
+            halves[own] = np.random.default_rng([seed, label]).permutation(len(names))[numbers] % 2
+            several += 1
+    if 2 * several <= len(spec.labels):
+        return []
+    brief = replace(recipe, epochs=-(-recipe.epochs // _PROBE_EPOCHS))
+    probes = []
+    for half in (0, 1):
+        rest = train[halves != half]
+        torch.manual_seed(seed + half)
+        model, _ = fit_scorer(build_scorer(spec), spec, rest, rest.at_most(_PROBE_SAMPLE // 2), brief, seed)
+        probes.append((model, train[halves == half]))
+    return probes
+
+
+def _answers(model: Model, windows: Windows, recipe: Recipe) -> Answers:
+    scorer, sample = model.scorer, windows.at_most(_PROBE_SAMPLE)
+    feed = Feed(sample, model.spec.front_end, scorer.network, best_device(), reduced=recipe.reduced_precision, budget=0)
+    logits, unfamiliarity, labels = validate(scorer, feed)
+    return Answers(scorer.calibrated(logits), unfamiliarity, labels)
 
 
 def fit_scorer(
@@ -148,7 +188,7 @@ def fit_scorer(
         accuracy = float((logits.argmax(dim=1) == labels).float().mean())
         loss = float(F.cross_entropy(logits, labels))
         history = [Epoch(1, loss, loss, accuracy, estimating)]
-    scorer.temperature.fill_(_temperature(logits, labels))
+    scorer.temperature.fill_(fit_temperature(logits, labels))
     scorer.doubt.fill_(1 / (len(labels) + 2))  # n windows without an error do not show certainty
     clean = unfamiliarity[: min(len(validation), _SAMPLE)]
     threshold = max(LEAST_THRESHOLD, float(clean.quantile(0.98)))
@@ -164,13 +204,6 @@ def _estimate(
     spectra = torch.cat([scorer.familiarity.spectrum(part).cpu() for part in wave.split(256)])
     lowest_snr = _CLEAN_TRAINING_SNR_DB if recipe.noise_db is None else recipe.noise_db
     scorer.familiarity.learn(spectra, sample.labels, lowest_snr)
-    if sample.evidence is not None:
-        named = sample.evidence[:, FAULT_PROBABILITIES] > 0.5
-        typical = np.any([named[sample.labels == label].mean(axis=0) > 0.3 for label in set(sample.labels)], axis=0)
-        scorer.faults_seen[torch.from_numpy(typical)] = 1
-        # Where a label stands for several bearings, a look-alike spectrum is no ground for giving it.
-        if sample.several_specimens and not fine_tuning:
-            scorer.known_within.fill_(SAME_BEARING)
     if not fine_tuning and type(scorer.network).estimate is not Network.estimate:
         if front_end.denoise:
             wave = scorer.condition(torch.from_numpy(front_end.views(sample)["denoised"]).to(device))
@@ -186,12 +219,3 @@ def _with_noisy_copy(windows: Windows, recipe: Recipe, seed: int) -> Windows:
     if windows.evidence is None:
         return both
     return replace(both, evidence=np.concatenate([windows.evidence, np.zeros_like(windows.evidence)]))
-
-
-def _temperature(logits: Tensor, labels: Tensor) -> float:
-    """Temperature scaling. A weak pull towards 1 keeps an error-free validation set from driving it to 0."""
-
-    def loss(log_temperature: float) -> float:
-        return float(F.cross_entropy(logits / np.exp(log_temperature), labels, reduction="sum")) + log_temperature**2
-
-    return float(np.exp(minimize_scalar(loss, bounds=(-3, 6), method="bounded").x))

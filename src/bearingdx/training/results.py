@@ -31,6 +31,8 @@ class Evaluation:
     stride: int
     inconclusive: int = 0  # windows that are unfamiliar, or whose best label is not sure enough
     errors_or_inconclusive: int = 0
+    specimens: int | None = None  # the bearings tested, if they are named
+    recordings: int = 0  # the separate pieces of signal that the windows were cut from
     left_out: int = 0  # windows of signal that the model was trained or validated on
     snr: float | None = None
     warnings: list[str] = field(default_factory=list)
@@ -46,6 +48,12 @@ class Evaluation:
     @property
     def accuracy(self) -> float:
         return 1 - self.errors / self.windows
+
+    @property
+    def verdict_error_rate(self) -> float | None:
+        """The share of wrong verdicts among those given; None if no window got one."""
+        given = self.windows - self.inconclusive
+        return (self.errors_or_inconclusive - self.inconclusive) / given if given else None
 
     @property
     def by_label(self) -> dict[str, dict[str, float]]:
@@ -79,7 +87,8 @@ class Evaluation:
         return bool(commonest < 1 and self.accuracy <= min(commonest + margin, (1 + commonest) / 2))
 
     def to_dict(self) -> dict[str, Any]:
-        return self.metrics | {"windows": self.windows, "errors": self.errors} | asdict(self)
+        counts = {"windows": self.windows, "errors": self.errors, "verdict_error_rate": self.verdict_error_rate}
+        return self.metrics | counts | asdict(self)
 
 
 @dataclass(frozen=True)
