@@ -58,7 +58,7 @@ def test_a_recording_under_two_names_is_used_once(manifest, tmp_path):
     shutil.copytree(manifest.parent, tmp_path / "rig")
     shutil.copy(tmp_path / "rig/healthy/0.wav", tmp_path / "rig/healthy/copy.wav")
     dataset = load_dataset(tmp_path / "rig").at_rate(12_000)
-    assert len(dataset.examples) == 9 and "same signal" in dataset.warnings[0]
+    assert len(dataset.examples) == 9 and "same signal" in dataset.warnings[-1]
     shutil.copy(tmp_path / "rig/healthy/0.wav", tmp_path / "rig/inner_race/copy.wav")
     with pytest.raises(BearingdxError, match="same signal"):
         load_dataset(tmp_path / "rig").at_rate(12_000)

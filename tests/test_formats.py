@@ -134,7 +134,7 @@ def test_a_mat_file_with_two_recordings_gives_its_own(tmp_path):
     found = read(tmp_path / "99.mat")
     assert (found.channel, found.rpm, found.samples[0]) == ("X099_DE_time", 1750, own[0])
     scipy.io.savemat(tmp_path / "pump.mat", variables)
-    with pytest.raises(BearingdxError, match="--channel"):
+    with pytest.raises(BearingdxError, match="`channel`"):
         read(tmp_path / "pump.mat")
 
 
@@ -145,7 +145,7 @@ def test_a_field_named_rate_may_be_the_shaft_speed(tmp_path):
 
 
 def test_options_may_not_contradict_the_file(tmp_path):
-    WRITERS["a.csv"](path := tmp_path / "a.csv", noise(1, 100), 12_000)
+    WRITERS["a.tdms"](path := tmp_path / "a.tdms", noise(1, 100), 12_000)
     with pytest.raises(BearingdxError, match="states 12000 Hz, but 48000"):
         read(path, rate=48_000)
     with pytest.raises(BearingdxError, match="states g"):

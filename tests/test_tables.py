@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from rig import noise, write_wav
 
 from bearingdx import BearingdxError, load_dataset, read, read_all
-from bearingdx.io import text
-from bearingdx.io.folders import recordings_in
+from bearingdx.io.folders import scan
+from bearingdx.io.readers import text
 from bearingdx.outputs import write_csv
 
 START = datetime(2026, 3, 14, 11, 59, 59, 990_000)
@@ -66,10 +66,10 @@ def test_a_rounded_time_column_gives_the_rate(tmp_path):
     assert read(write(tmp_path, "t,a", [f"{n / 12_000:.3f},{v}" for n, v in enumerate(noise(24_000))])).rate == 12_000
 
 
-def test_a_gap_in_time_is_refused(tmp_path):
+def test_a_gap_in_time_splits_the_recording(tmp_path):
     rows = [f"{(n + 50 * (n > 400)) / 1000},{value}" for n, value in enumerate(noise(1000))]
-    with pytest.raises(BearingdxError, match="gap after sample 401"):
-        read(write(tmp_path, "time,a", rows))
+    found = read(write(tmp_path, "time,a", rows))
+    assert (found.rate, found.breaks) == (1000, (401,)) and "gap after sample 401 (about 50 " in found.notes[0]
 
 
 @pytest.mark.parametrize("other", ["", ",0.5"])
@@ -100,7 +100,7 @@ def test_a_long_file_read_in_blocks_is_the_same(tmp_path, monkeypatch):
     x = noise(5000)
     path = write(tmp_path, "time,a", [f"{n / 8000},{value}" for n, value in enumerate(x)])
     monkeypatch.setattr(text, "_WHOLE_BYTES", 1000)
-    monkeypatch.setattr(text, "_BLOCK_BYTES", 7001)
+    monkeypatch.setattr(text, "_BLOCK_CHARACTERS", 7001)
     assert read(path).rate == 8000 and read(path).samples == pytest.approx(x, abs=1e-6)
 
 
@@ -147,4 +147,4 @@ def test_our_tables_hold_no_formula_and_are_skipped_by_a_scan(tmp_path):
     ]
     (tmp_path / "route.csv").write_text("file,rpm\nrun2.wav,1797")
     wavs = [write_wav(tmp_path / name, "healthy") for name in ("run2.wav", "run10.wav")]
-    assert recordings_in(tmp_path) == wavs
+    assert scan(tmp_path).recordings == wavs

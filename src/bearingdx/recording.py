@@ -54,6 +54,8 @@ class Recording:
     tacho: Tachometer | None = None
     breaks: tuple[int, ...] = ()  # the first sample after each gap in time
     notes: tuple[str, ...] = ()  # what reading has to tell the user, as sentences
+    role: str = "vibration"  # or what else the channel measures, such as temperature
+    why_no_rate: str = "the sample rate is not stated"
 
     def __post_init__(self) -> None:
         samples = np.asarray(self.samples)
@@ -94,10 +96,7 @@ class Recording:
 
     def require_rate(self) -> float:
         if self.rate is None:
-            raise InputError(
-                f"{self.file or 'the recording'}: the sample rate is not stated; "
-                "give it with --rate HZ or a manifest's rate column"
-            )
+            raise InputError(f"{self.file or 'the recording'}: {self.why_no_rate}; give `rate` in Hz")
         return self.rate
 
     def require_finite(self) -> None:

@@ -7,46 +7,67 @@ from .errors import InputError, UsageError
 
 G = 9.80665
 
+MOTION = ("acceleration", "velocity", "displacement")
+
 # Canonical name: (quantity, factor to SI, other spellings).
 _UNITS = {
-    "g": ("acceleration", G, "gs g's gn"),
-    "mg": ("acceleration", G / 1e3, ""),
-    "m/s²": ("acceleration", 1.0, "mps2 m/s/s ms-2"),
+    "g": ("acceleration", G, "gs g's gn g-force"),
+    "mg": ("acceleration", G / 1e3, "milli-g"),
+    "m/s²": ("acceleration", 1.0, "mps2 m/s/s ms-2 ms2 m/ss m·s-2 m.s-2 m/s_2 m_s2 м/с2"),
     "cm/s²": ("acceleration", 1e-2, "gal"),
     "mm/s²": ("acceleration", 1e-3, ""),
     "in/s²": ("acceleration", 0.0254, ""),
     "ft/s²": ("acceleration", 0.3048, ""),
-    "m/s": ("velocity", 1.0, ""),
-    "mm/s": ("velocity", 1e-3, ""),
+    "m/s": ("velocity", 1.0, "м/с"),
+    "cm/s": ("velocity", 1e-2, ""),
+    "mm/s": ("velocity", 1e-3, "mmps мм/с"),
     "µm/s": ("velocity", 1e-6, "um/s"),
     "in/s": ("velocity", 0.0254, "ips inch/s"),
+    "ft/s": ("velocity", 0.3048, ""),
     "m": ("displacement", 1.0, ""),
     "mm": ("displacement", 1e-3, ""),
     "µm": ("displacement", 1e-6, "um micron microns"),
+    "in": ("displacement", 0.0254, "inch"),
     "mil": ("displacement", 2.54e-5, "mils"),
     "V": ("raw", 1.0, "volt volts"),
-    "mV": ("raw", 1e-3, "millivolts"),
+    "mV": ("raw", 1e-3, "millivolt millivolts"),
+    "µV": ("raw", 1e-6, "uv"),
     "counts": ("raw", 1.0, "count lsb"),
-    "Pa": ("other", 1.0, "pascal"),
-    "bar": ("other", 1.0, ""),
-    "psi": ("other", 1.0, ""),
-    "N": ("other", 1.0, "newton newtons"),
-    "kN": ("other", 1.0, ""),
-    "Nm": ("other", 1.0, "n·m n.m"),
-    "°C": ("other", 1.0, "c degc"),
-    "°F": ("other", 1.0, "f degf"),
-    "A": ("other", 1.0, "amp amps"),
-    "mA": ("other", 1.0, ""),
-    "kW": ("other", 1.0, ""),
-    "Hz": ("other", 1.0, ""),
-    "rpm": ("other", 1.0, "r/min 1/min"),
-    "%": ("other", 1.0, ""),
+    "s": ("time", 1.0, "secs second seconds с"),
+    "ms": ("time", 1e-3, "millis millisecond milliseconds мс"),
+    "µs": ("time", 1e-6, "us micros microsecond microseconds"),
+    "ns": ("time", 1e-9, "nanos nanosecond nanoseconds"),
+    "min": ("time", 60.0, "minutes"),
+    "Hz": ("frequency", 1.0, "hertz 1/s rps rev/s sps s/s sa/s samples/s"),
+    "kHz": ("frequency", 1e3, "ksps ks/s ksa/s ksamples/s"),
+    "MHz": ("frequency", 1e6, "msps ms/s msa/s"),
+    "GHz": ("frequency", 1e9, "gsps gs/s gsa/s"),
+    "cpm": ("frequency", 1 / 60, ""),
+    "orders": ("order", 1.0, "order"),
+    "rpm": ("speed", 1 / 60, "r/min 1/min rev/min u/min tr/min min-1"),
 }
+# Units that only tell what a channel is, and are never converted.
+_NEVER_CONVERTED = {
+    "pressure": {"Pa": "pascal", "hPa": "mbar", "kPa": "", "MPa": "", "bar": "", "psi": ""},
+    "force": {"N": "newton newtons", "kN": "", "lbf": "", "kgf": ""},
+    "torque": {"Nm": "n·m n.m n-m", "kNm": "", "lbf·ft": "ft-lb ft-lbf lb-ft"},
+    "temperature": {"°C": "c degc ºc celsius", "°F": "f degf", "K": "kelvin"},
+    "current": {"A": "amp amps ampere amperes", "mA": ""},
+    "power": {"W": "", "kW": ""},
+    "gyroscope": {"°/s": "deg/s dps º/s degrees/s", "mdps": "", "rad/s": ""},
+    "angle": {"°": "deg degree degrees º", "rad": ""},
+    "magnetic field": {"µT": "ut", "gauss": "", "mgauss": ""},
+    "strain": {"µε": "ue microstrain strain µm/m um/m"},
+    "level": {"dB": "dba dbv dbfs"},
+    "spectrum": {"g²/Hz": "", "(m/s²)²/Hz": "", "V²/Hz": ""},
+    "ratio": {"%": "%rh"},
+}
+_UNITS |= {name: (kind, 1.0, others) for kind, units in _NEVER_CONVERTED.items() for name, others in units.items()}
 
 
 def _key(text: str) -> str:
-    plain = unicodedata.normalize("NFKC", text).casefold().replace("sec", "s")
-    return re.sub(r"[\s^*()\[\]]", "", plain)
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("sec", "s").replace("−", "-")
+    return re.sub(r"[\s^*()\[\]]|(?<=.)(?:pk|peak)\W*$", "", plain)
 
 
 _BY_SPELLING = {_key(s): name for name, (_, _, others) in _UNITS.items() for s in [name, *others.split()]}
@@ -64,12 +85,17 @@ def require_unit(text: str) -> str:
 
 
 def quantity(unit: str | None) -> str | None:
-    """acceleration, velocity, displacement, raw (volts, counts), other (not vibration), or None."""
+    """What a canonical unit measures: one of MOTION, raw (volts, counts), time, torque and so on; else None."""
     return _UNITS[unit][0] if unit in _UNITS else None
 
 
 def to_si(unit: str) -> float:
     return _UNITS[unit][1]
+
+
+def si_factor(unit: str | None, *kinds: str) -> float | None:
+    """The factor to seconds, hertz and so on, if the unit measures one of `kinds`."""
+    return to_si(unit) if unit and quantity(unit) in kinds else None
 
 
 def sensor_gain(sensitivity: str | float, unit: str | None) -> tuple[float, str]:
@@ -81,9 +107,9 @@ def sensor_gain(sensitivity: str | float, unit: str | None) -> tuple[float, str]
     if not match or float(match[1]) == 0:
         raise UsageError(f"cannot read sensitivity {sensitivity!r}; write it like 100mV/g or 16384counts/g")
     if unit is None or quantity(unit) != "raw":
-        found = f"it is in {unit}" if unit else "its unit is not stated; add --unit V, mV or counts"
-        raise InputError(f"--sensitivity needs a signal in volts or counts, but {found}")
+        found = f"it is in {unit}" if unit else "its unit is not stated; give `unit` as V, mV or counts"
+        raise InputError(f"`sensitivity` needs a signal in volts or counts, but {found}")
     output = require_unit(match[2] or ("counts" if unit == "counts" else "mV"))
     if quantity(output) != "raw" or (output == "counts") != (unit == "counts"):
-        raise InputError(f"the signal is in {unit}, but --sensitivity is in {output}; make them agree")
+        raise InputError(f"the signal is in {unit}, but `sensitivity` is in {output}; make them agree")
     return to_si(unit) / (float(match[1]) * to_si(output)), require_unit(match[3] or "g")

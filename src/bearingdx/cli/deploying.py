@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 from ..errors import UsageError, require_extra
-from .display import emit, say
+from ..units import known_unit
+from .display import emit, note, say
 from .options import NO_FACTS, FactOptions, Json, ModelFile, Overwrite
 
 if TYPE_CHECKING:
@@ -63,10 +64,11 @@ def watch(
 ) -> None:
     """Judge samples as they arrive on standard input, and print a JSON line for each block."""
     from ..diagnosis.stream import Stream
+    from ..io import Wanted
     from ..io.limits import MAX_CHANNELS
-    from ..io.live import raw_frames, text_frames
+    from ..io.live import raw_frames, read_stream
 
-    if facts.rate is None:
+    if dtype and facts.rate is None:
         raise UsageError("watch needs the sample rate; give it with --rate HZ")
     if not 1 <= channels <= MAX_CHANNELS:
         raise UsageError(f"--channels must be from 1 to {MAX_CHANNELS}")
@@ -76,17 +78,30 @@ def watch(
         "seconds": seconds,
         "smoothing": smoothing,
     }
-    Stream(facts.rate, **options)  # refuse wrong options before waiting for input
+    if facts.rate:
+        unitless: dict[str, Any] = options | {"sensitivity": None}  # the header may yet state the unit
+        Stream(facts.rate, **unitless)  # refuse wrong options before waiting for input
     pipe: Any = sys.stdin.buffer
-    names, frames = (
-        ([str(n + 1) for n in range(channels)], raw_frames(pipe, dtype, channels)) if dtype else text_frames(pipe)
-    )
-    chosen = [n for n, name in enumerate(names) if facts.channel in (None, name, str(n + 1))]
-    if not chosen:
-        raise UsageError(f"there is no channel {facts.channel!r}; give --channel one of {', '.join(names)}")
-    streams = {n: Stream(facts.rate, channel=names[n], **options) for n in chosen}
+    turning = None
+    if dtype and facts.rate:
+        names, frames = [str(n + 1) for n in range(channels)], raw_frames(pipe, dtype, channels)
+        chosen = [n for n, name in enumerate(names) if facts.channel in (None, name)]
+        if not chosen:
+            raise UsageError(f"there is no channel {facts.channel!r}; give --channel one of {', '.join(names)}")
+        streams = {n: Stream(facts.rate, channel=names[n], **options) for n in chosen}
+    else:
+        contents, frames = read_stream(pipe, Wanted(**facts.for_reading()))
+        heads, turning, streams = contents.recordings, contents.turning, {}
+        note(*dict.fromkeys(f"Note: {text}" for head in heads for text in head.notes))
+        for n, head in enumerate(heads):
+            if head.rate is None:
+                raise UsageError(f"watch needs the sample rate, and {head.why_no_rate}; give it with --rate HZ")
+            own: dict[str, Any] = {"unit": known_unit(head.unit), "tacho_unit": turning and turning.unit}
+            own |= {} if facts.rpm or turning else {"rpm": head.rpm}
+            streams[n] = Stream(head.rate, channel=head.channel, **options | own)
     for frame in frames:
-        updates = [update for n, stream in streams.items() for update in stream.feed(frame[:, n])]
+        tacho = frame[:, -1] if turning else None
+        updates = [update for n, stream in streams.items() for update in stream.feed(frame[:, n], tacho)]
         for update in sorted(updates, key=lambda update: update.offset):
             emit(update.to_dict())
 

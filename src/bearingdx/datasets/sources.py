@@ -7,8 +7,10 @@ from ..diagnosis.sensor import vetted
 from ..errors import BearingdxError, InputError
 from ..facts import Facts
 from ..io import FORMATS, read
-from ..io.folders import natural_order, recordings_in
-from ..io.listing import Row, read_listing
+from ..io.choosing import listed
+from ..io.folders import scan
+from ..io.listing import Row, is_listing, read_listing
+from ..recording import Recording
 from .examples import UNLABELLED, Dataset, Example
 from .named import NAMED_SETS, named_rows
 
@@ -33,7 +35,8 @@ def load_dataset(data: str | Path | Dataset, *, labelled: bool = True, **facts: 
         return data
     known = Facts(**facts).checked()
     examples = []
-    for row in _rows(data, labelled):
+    rows, notes = _rows(data, labelled)
+    for row in rows:
         cells = row.cells
         if labelled and "label" not in cells:
             raise InputError(f"{row.place}: has no label; a manifest needs one for every file")
@@ -52,21 +55,38 @@ def load_dataset(data: str | Path | Dataset, *, labelled: bool = True, **facts: 
         label = cells.get("label", UNLABELLED)
         origin = (cells.get("specimen"), cells.get("condition"))
         examples.append(Example.of(recording, label, *origin, row_facts.machine, row_facts.speed(recording.rpm)))
-    return Dataset(str(data), examples)
+    return Dataset(str(data), examples, [*notes, *_reading_notes([example.recording for example in examples])])
 
 
-def _rows(data: str | Path, labelled: bool) -> list[Row]:
+def _reading_notes(recordings: list[Recording]) -> list[str]:
+    """Each note once, with the files that it is about."""
+    files: dict[str, list[str]] = {}
+    for recording in recordings:
+        for note in recording.notes:
+            files.setdefault(note, []).append(str(recording.file))
+    return [f"{listed(names, most=3)}: {note}" for note, names in files.items()]
+
+
+def _rows(data: str | Path, labelled: bool) -> tuple[list[Row], list[str]]:
+    """The files of DATA, and notes on those that a folder scan passed over."""
     path = Path(data)
     if isinstance(data, str) and data.partition(":")[0] in NAMED_SETS:
-        return named_rows(data)
+        return named_rows(data), []
     if path.is_file():
-        return [Row(path, {}, "")] if path.suffix.lower() in FORMATS and not labelled else read_listing(path)
+        is_recording = path.suffix.lower() in FORMATS and not labelled and not is_listing(path)
+        return [Row(path, {}, "")] if is_recording else read_listing(path), []
     if not path.is_dir():
         raise InputError(f"{data}: no such manifest or folder, and not one of {', '.join(NAMED_SETS)}")
-    folders = sorted((p for p in path.iterdir() if p.is_dir() and p.name[0] != "."), key=natural_order)
-    rows = [Row(file, {"label": folder.name}, "") for folder in folders for file in recordings_in(folder)]
+    found = scan(path)
+    loose = [file for file in found.recordings if file.parent == path]
+    rows = [
+        Row(file, {"label": file.relative_to(path).parts[0]}, "") for file in found.recordings if file.parent != path
+    ]
+    notes = list(found.notes)
     if not rows and not labelled:
-        rows = [Row(file, {}, "") for file in recordings_in(path)]
+        rows = [Row(file, {}, "") for file in loose]
+    elif loose:
+        notes.append(f"Passed over in {path}, as they are in no label's folder: {listed([f.name for f in loose])}.")
     if not rows:
         raise InputError(f"{data}: has no sub-folders of recordings; make one a label, or name a manifest")
-    return rows
+    return rows, notes

@@ -84,8 +84,8 @@ def completed(recording: Recording, facts: Facts) -> Recording:
 def with_tacho(recording: Recording, values: np.ndarray, facts: Facts, unit: str | None = None) -> Recording:
     if values.ndim != 1:
         raise UsageError(f"`tacho` must be one row of numbers, not shape {values.shape}")
-    rate = len(values) / (recording.seconds or 1)
-    return replace(recording, tacho=tachometer("tacho", values, unit, rate, facts.pulses or 1))
+    turning = Recording(values, unit=unit, channel="tacho")
+    return replace(recording, tacho=tachometer(turning, recording, facts.pulses or 1))
 
 
 def as_model(model: "Model | str | Path | None") -> "Model | None":

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from ..errors import BearingdxError, InputError, first_line
 from ..facts import COLUMNS, Facts
-from ..io import read_all
-from ..io.folders import recordings_in
+from ..io import Contents, Wanted, read_contents
+from ..io.folders import Scan, expanded, scan
 from ..io.listing import read_listing
 from ..recording import Recording
 from .result import Failure
@@ -24,17 +24,22 @@ class Source:
     line: str = ""  # which row that is
     problem: str = ""  # why this file cannot be used, if that is known before it is read
     copy: Path | None = None  # where to read it, if it was sent from another computer
+    notes: tuple[str, ...] = ()  # on what else its folder holds; the folder's first source carries them
 
     @property
     def place(self) -> dict[str, str]:
         """The machine and point that a route names."""
         return {column: self.cells[column] for column in ("machine", "point") if column in self.cells}
 
-    def read(self, *, vibration_only: bool = True) -> list[Recording]:
+    def contents(self, *, vibration_only: bool) -> Contents:
         if self.problem:
             raise InputError(self.problem)
-        recordings = read_all(self.copy or self.path, **self.facts.for_reading(), vibration_only=vibration_only)
-        return [replace(recording, file=str(self.path)) for recording in recordings] if self.copy else recordings
+        found = read_contents(self.copy or self.path, Wanted(**self.facts.for_reading(), vibration_only=vibration_only))
+        named = [replace(each, file=str(self.path), notes=each.notes + self.notes) for each in found.recordings]
+        return replace(found, recordings=named)
+
+    def read(self) -> list[Recording]:
+        return self.contents(vibration_only=True).recordings
 
     def each_channel(self, work: Callable[[Recording], Result]) -> list[Result | Failure]:
         """`work` on each vibration channel. One bad file or channel never stops the rest."""
@@ -54,18 +59,20 @@ class Source:
     def failure(self, error: Exception, channel: str | None = None) -> Failure:
         expected = isinstance(error, BearingdxError)
         message = str(error) if expected else f"{self.path}: failed ({first_line(error)}); please report this"
-        return Failure(str(self.path), message.replace(str(self.copy or self.path), str(self.path)), channel)
+        message = ". ".join([message.replace(str(self.copy or self.path), str(self.path)), *self.notes])
+        return Failure(str(self.path), message, channel)
 
 
 def from_paths(paths: Sequence[Path], facts: Facts) -> list[Source]:
     """A source for each file, and for each recording in each folder."""
     facts.checked()
     sources = []
-    for path in paths:
-        files = recordings_in(path) if path.is_dir() else [path]
-        sources += [Source(file, facts) for file in files]
-        if not files:
-            sources.append(Source(path, facts, problem=f"{path}: holds no recordings; check the folder"))
+    for path in (match for typed in paths for match in expanded(typed)):
+        found = scan(path) if path.is_dir() else Scan([path], ())
+        sources += [Source(file, facts, notes=() if n else found.notes) for n, file in enumerate(found.recordings)]
+        if not found.recordings:
+            problem = f"{path}: holds no recordings; check the folder"
+            sources.append(Source(path, facts, problem=problem, notes=found.notes))
     return sources
 
 

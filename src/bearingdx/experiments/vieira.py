@@ -25,7 +25,7 @@ def signals() -> list[Example]:
         for sensor, bearing in SENSORS.items():
             faulty = sensor == row.cells["channel"]
             label = row.cells["label"].rpartition("_")[0] if faulty else "healthy"
-            recording = read(row.path, channel=sensor, rate=_RATE, rpm=row.number("rpm"))
+            recording = read(row.path, channel=sensor, rate=_RATE, rpm=float(row.cells["rpm"]))
             specimen = row.cells["specimen"] if faulty else f"{sensor}-healthy"
             examples.append(Example.of(recording, label, specimen, row.cells["condition"], Bearing.from_name(bearing)))
     return examples

@@ -18,10 +18,6 @@ def check_file(path: Path) -> None:
     if size == 0:
         raise InputError("is empty; save or download it again")
     check_unpacked(size, path)
-    with path.open("rb") as file:
-        head = file.read(512).lstrip(b"\xef\xbb\xbf \t\r\n").lower()
-    if head.startswith((b"<!doctype html", b"<html", b"<head", b"<?xml")):
-        raise InputError("is a web page, not a recording; the download failed, so fetch it again")
 
 
 def check_unpacked(size: int, path: Path) -> None:

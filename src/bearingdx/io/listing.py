@@ -4,16 +4,26 @@ import csv
 import io
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import InputError, first_line
-from .stated import field_key, parse_number
+from ..units import known_unit, quantity
+from .decoding import decode
+from .stated import field_key, split_unit
 
-_ALIASES = {"filename": "file", "path": "file", "samplerate": "rate", "ratehz": "rate", "speedrpm": "rpm"}
-_SUFFIXES = {"rate": {"hz": 1.0, "khz": 1e3, "k": 1e3}, "rpm": {"rpm": 1.0, "hz": 60.0}}
+_ALIASES = {
+    **dict.fromkeys(["filename", "filepath", "path"], "file"),
+    **dict.fromkeys(["samplerate", "samplingrate", "ratehz", "fs"], "rate"),
+    "speedrpm": "rpm",
+    "bearings": "bearing",
+    "units": "unit",
+}
 _MAX_BYTES = 64 << 20
-# Cells that differ only in letter case or spacing mean the same, and take their first spelling.
+_HEAD_BYTES, _HEAD_LINES = 8192, 50
+_WORKBOOKS = (".xlsx", ".xlsm")
+# Cells that differ only in letter case, spacing or a closing full stop mean the same, and take their first spelling.
 _NAMES = ("label", "specimen", "condition", "machine", "point")
 
 
@@ -25,69 +35,109 @@ class Row:
     cells: dict[str, str]
     place: str
 
-    def number(self, column: str) -> float | None:
-        if column not in self.cells:
-            return None
-        try:
-            value, suffix = parse_number(self.cells[column])
-            scale = _SUFFIXES.get(column, {})
-            if value <= 0 or (suffix and suffix not in scale):
-                raise InputError(f"{self.cells[column]!r} is not a number above zero; correct it")
-        except InputError as error:
-            raise InputError(f"{self.place}, {column}: {error}") from error
-        return value * scale.get(suffix, 1)
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    separator: str
+    columns: list[str]
+    units: dict[str, str]  # that a title gives its numbers: "rate (kHz)"
 
 
 def read_listing(path: Path) -> list[Row]:
     try:
         if path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"{path}: is over the limit of {_MAX_BYTES >> 20} MiB for a list of files")
-        lines = io.StringIO(path.read_text(encoding="utf-8-sig")).readlines()
-        skipped, separator, columns = _header(lines, path)
-        reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True, strict=True)
-        table = [(skipped + reader.line_num, cells) for cells in reader]
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: is not UTF-8 text; save the list of files as CSV UTF-8") from error
-    except (OSError, csv.Error) as error:
+            raise InputError(f"is over the limit of {_MAX_BYTES >> 20} MiB for a list of files")
+        lines = _lines(path)
+        header = _header(lines)
+        if header is None:
+            raise InputError("has no column named 'file'; a manifest or route needs one in its header")
+        reader = csv.reader(lines[header.line :], delimiter=header.separator, skipinitialspace=True, strict=True)
+        table = [(header.line + reader.line_num, cells) for cells in reader]
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except Exception as error:
         raise InputError(f"{path}: cannot be read ({first_line(error)}); check the path and file") from error
-
-    rows = []
-    spellings: dict[tuple[str, str], str] = {}
-    for line, values in table:
-        values = [value.strip() for value in values]
-        if not any(values) or values[0].startswith("# "):
-            continue
-        place = f"{path}, line {line}"
-        if any(values[len(columns) :]):
-            raise InputError(f"{place}: has more cells than the header; quote cells that hold {separator!r}")
-        cells = {column: value for column, value in zip(columns, values, strict=False) if value}
-        if "file" not in cells:
-            raise InputError(f"{place}: names no file; fill it in or remove the line")
-        for column in cells.keys() & _NAMES:
-            tidy = " ".join(unicodedata.normalize("NFC", cells[column]).split())
-            cells[column] = spellings.setdefault((column, tidy.casefold()), tidy)
-        rows.append(Row(_locate(path.parent, cells["file"]), cells, place))
+    rows = list(_rows(path, header, table))
     if not rows:
         raise InputError(f"{path}: lists no files; add a line for each recording")
     return rows
 
 
 def is_listing(path: Path) -> bool:
+    """Whether a table lists files, going by its header and the name in its first row."""
+    try:
+        lines = _lines(path, _HEAD_BYTES)
+        header = _header(lines)
+    except Exception:
+        return False  # reading it as a recording will name the cause
+    # A logger's "File,run7.csv" above its samples is a field, and no header.
+    return header is not None and not any(re.fullmatch(r"[-+\d\s.,;eE]*\d\s*", line) for line in lines[-3:-1])
+
+
+def _lines(path: Path, most_bytes: int = -1) -> list[str]:
+    if path.suffix.lower() in _WORKBOOKS:
+        from .readers.sheets import sheets_as_text
+
+        sheets = [text.splitlines(keepends=True) for text in sheets_as_text(path, most_bytes > 0).values()]
+        return next((lines for lines in sheets if _header(lines)), [])
     with path.open("rb") as file:
-        return bool(re.match(rb'(?i)\W*(?:[^\n]*[,;\t][ "]*)?file[ "]*[,;\t\r\n]', file.readline(4096)))
+        return io.StringIO(decode(file.read(most_bytes)), newline=None).readlines()
 
 
-def _header(lines: list[str], path: Path) -> tuple[int, str, list[str]]:
-    """The lines up to and including the header, its separator, and its column names."""
-    for number, line in enumerate(lines[:50], 1):
-        for separator in sorted(",;\t|", key=line.count, reverse=True)[:1]:
-            keys = [field_key(cell) for cell in next(csv.reader([line], delimiter=separator), [])]
-            columns = [key if _ALIASES.get(key) in keys else _ALIASES.get(key, key) for key in keys]
-            if "file" in columns:
-                if twice := [column for column in columns if column and columns.count(column) > 1]:
-                    raise InputError(f"{path}: has two columns named {twice[0]!r}; keep one")
-                return number, separator, columns
-    raise InputError(f"{path}: has no column named 'file'; a manifest or route needs one in its header")
+def _header(lines: list[str]) -> _Header | None:
+    for number, line in enumerate(lines[:_HEAD_LINES], 1):
+        separator = max(",;\t|", key=line.count)
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+        titles = [split_unit(cell.strip()) for cell in cells]
+        keys = [_key(name, unit) for name, unit in titles]
+        columns = [key if _ALIASES.get(key) in keys else _ALIASES.get(key, key) for key in keys]
+        # "File: route.csv" above the table names no column.
+        if "file" in columns and not re.search(r"\.(?:csv|xlsx)$", cells[-1].strip(), re.IGNORECASE):
+            if twice := [column for column in columns if column and columns.count(column) > 1]:
+                raise InputError(f"has two columns named {twice[0]!r}; keep one")
+            units = {c: unit for c, (_, unit) in zip(columns, titles, strict=True) if unit and c in ("rate", "rpm")}
+            return _Header(number, separator, columns, units)
+    return None
+
+
+def _key(name: str, unit: str | None) -> str:
+    key = field_key(name)
+    if key == "speed" and quantity(unit) in ("speed", "frequency"):
+        return "rpm"
+    return key + "mms" if unit == "mm/s" else key
+
+
+def _rows(path: Path, header: _Header, table: list[tuple[int, list[str]]]) -> Iterator[Row]:
+    spellings: dict[tuple[str, str], str] = {}
+    for line, values in table:
+        values = [value.strip().strip("\0\x1a") for value in values]
+        cells = {column: value for column, value in zip(header.columns, values, strict=False) if value}
+        if _is_no_row(values, cells, path.parent):
+            continue
+        place = f"{path}, line {line}"
+        if any(values[len(header.columns) :]):
+            raise InputError(f"{place}: has more cells than the header; quote cells that hold {header.separator!r}")
+        if "file" not in cells:
+            raise InputError(f"{place}: names no file; fill it in or remove the line")
+        for column in cells.keys() & _NAMES:
+            tidy = " ".join(unicodedata.normalize("NFC", cells[column]).split())
+            key = unicodedata.normalize("NFKC", tidy).casefold().removesuffix(".")
+            cells[column] = spellings.setdefault((column, key), tidy)
+        cells |= {c: f"{cells[c]} {unit}" for c, unit in header.units.items() if cells.get(c, "")[-1:].isdigit()}
+        yield Row(_locate(path.parent, cells["file"]), cells, place)
+
+
+def _is_no_row(values: list[str], cells: dict[str, str], folder: Path) -> bool:
+    """Whether a line is empty, a comment, a row of units, or a spreadsheet's totals."""
+    if not any(values) or values[0].startswith(("# ", "```")):
+        return True
+    name = cells.get("file")
+    if name is None and all(known_unit(value) or value[0] + value[-1] in ("()", "[]") for value in cells.values()):
+        return True
+    return field_key(next(filter(None, values))) in ("total", "totals", "sum") and not (
+        name and (folder / name).exists()
+    )
 
 
 def _locate(folder: Path, name: str) -> Path:

@@ -1,16 +1,16 @@
 """Samples from a pipe, as text or raw numbers, in whatever pieces they arrive."""
 
+import codecs
 import io
 from collections.abc import Iterator
-from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from ..errors import InputError
-from ..units import quantity
-from .columns import is_signal, titled
-from .layout import find_layout, split_cells
+from .choosing import Contents, Wanted, contents_of
+from .decoding import encoding_of
 
 _CHUNK = 1 << 16
 _HEAD_LINES = 200
@@ -29,50 +29,48 @@ def raw_frames(pipe: io.BufferedIOBase, dtype: str, channels: int) -> Iterator[n
         pending = pending[whole:]
 
 
-def text_frames(pipe: io.BufferedIOBase) -> tuple[list[str], Iterator[np.ndarray]]:
-    """Channel names, and arrays shaped (samples, channels). A cell that is no number is NaN, in its place."""
-    batches = _line_batches(pipe)
-    head: list[str] = []
-    while len(head) < _HEAD_LINES and (batch := next(batches, None)) is not None:
-        head += batch
+def read_stream(pipe: io.BufferedIOBase, wanted: Wanted) -> tuple[Contents, Iterator[np.ndarray]]:
+    """A text stream, read by the rules for a file. A cell that is no number is NaN, in its place.
+
+    Returns the contents of its first lines, which give each chosen channel's name, rate, unit and notes; and all
+    samples as they were sent, in arrays shaped (samples, channels). A tachometer is one more column, the last.
+    """
+    from .readers.layout import find_layout
+    from .readers.rows import Rows
+
     try:
-        layout = find_layout(head[:_HEAD_LINES])
+        blocks = _blocks(pipe)
+        lines: list[str] = []
+        while len(lines) < _HEAD_LINES and (block := next(blocks, None)) is not None:
+            lines += block.split("\n")
+        rows = Rows(find_layout(lines[:_HEAD_LINES]), stream=True)
     except InputError as error:
         raise InputError(f"standard input: {error}; for raw samples give --dtype") from error
+    first = rows.parse("\n".join(lines[len(rows.layout.above) : _HEAD_LINES]))
+    try:
+        if rows.axes:
+            raise InputError("has a row for each axis; send a column for each")
+        contents = contents_of([rows.table(first)], replace(wanted, sensitivity=None, vibration_only=True))
+    except InputError as error:
+        raise InputError(f"standard input: {error}") from error
 
-    def parse(lines: list[str], columns: list[int]) -> np.ndarray:
-        if len(layout.kinds) == 1:
-            with suppress(ValueError):  # the usual case, many times faster
-                return np.array(lines, float)[:, None]
-        rows = (split_cells(line, layout.separator) if len(layout.kinds) > 1 else [line] for line in lines)
-        values = [_number(row, column, layout.decimal_comma) for row in rows for column in columns]
-        return np.array(values).reshape(-1, len(columns))
-
-    numeric = [column for column, kind in enumerate(layout.kinds) if kind == "number"]
-    start = parse(head[layout.first_row : _HEAD_LINES], numeric)
-    found = {c: titled(layout.titles[c], values, layout.units[c]) for c, values in zip(numeric, start.T, strict=True)}
-    signals = [c for c, column in found.items() if is_signal(column) and quantity(column.unit) != "other"] or numeric
-    frames = (parse(lines, signals) for lines in chain([head[layout.first_row :]], batches))
-    return [found[c].name or str(number) for number, c in enumerate(signals, 1)], frames
+    places = [rows.kept[channel.place] for channel in [*contents.channels, contents.turning] if channel]
+    rest = chain(["\n".join(lines[_HEAD_LINES:])] if lines[_HEAD_LINES:] else [], blocks)
+    parsed = chain([first], (rows.parse(block + "\n") for block in rest))
+    return contents, (np.column_stack([values[n] for n in places]) for values in parsed)
 
 
-def _line_batches(pipe: io.BufferedIOBase) -> Iterator[list[str]]:
-    pending = b""
-    while chunk := pipe.read1(_CHUNK):
-        whole, end, pending = (pending + chunk).rpartition(b"\n")
+def _blocks(pipe: io.BufferedIOBase) -> Iterator[str]:
+    """Whole lines as they arrive, without the last one's end."""
+    head = b""
+    while head.count(b"\n") < _HEAD_LINES and len(head) < _CHUNK and (chunk := pipe.read1(_CHUNK)):
+        head += chunk
+    decoder = codecs.getincrementaldecoder(encoding_of(head))(errors="replace")
+    text, pending = io.IncrementalNewlineDecoder(decoder, translate=True), ""
+    for chunk in chain([head], iter(lambda: pipe.read1(_CHUNK), b"")):
+        whole, end, pending = (pending + text.decode(chunk)).rpartition("\n")
         pending = pending[:_LONGEST_LINE]
         if end:
-            yield _lines(whole)
+            yield whole
     if pending:
-        yield _lines(pending)
-
-
-def _lines(block: bytes) -> list[str]:
-    return [line[:_LONGEST_LINE] for line in block.decode("utf-8-sig", errors="replace").replace("\r", "").split("\n")]
-
-
-def _number(row: list[str], column: int, decimal_comma: bool) -> float:
-    try:
-        return float(row[column].replace(",", ".") if decimal_comma else row[column])
-    except (ValueError, IndexError):
-        return np.nan
+        yield pending

@@ -1,45 +1,76 @@
 """Channels that record the shaft's turning: pulses, their times, or the speed itself."""
 
+import math
+
 import numpy as np
 
 from ..errors import InputError
-from ..recording import Tachometer
-from ..units import known_unit
-from .timebase import SECONDS
+from ..recording import Recording, Tachometer
+from ..units import si_factor
 
-_RPM_PER = {"rpm": 1.0, "Hz": 60.0}
 _FEWEST_PULSES = 3
 # A speed crosses its range seldom, or by noise that is small beside its mean. Pulses swing by their full height.
 _FEWEST_CROSSINGS = 6
 _STEADY_SWING = 0.25
-_SLOWEST_RPM = 30.0  # above any logic level in volts
+_SLOWEST_RPM = 120.0  # a speed with no unit that is below this could be in Hz, volts or per cent
+_HEAD = 1 << 16
 
 
-def tachometer(name: str, values: np.ndarray, unit: str | None, rate: float | None, pulses: int) -> Tachometer:
-    """What a channel says of the shaft. The data decide its kind, as a column called `speed` can hold pulses."""
-    unit = known_unit(unit) or unit
+def tachometer(turning: Recording, signal: Recording, pulses: int, origin: float = 0.0) -> Tachometer:
+    """What a channel says of the shaft while `signal` was recorded, whose clock read `origin` seconds at its start.
+
+    The values decide the kind, as a column called `speed` can hold pulses.
+    """
+    name, unit, values = turning.channel, turning.unit, turning.samples
     present = values[np.isfinite(values)]
     if len(present) < _FEWEST_PULSES:
         raise InputError(f"tachometer channel {name!r} holds under {_FEWEST_PULSES} values; record for longer")
-    if unit not in _RPM_PER and (np.diff(present) > 0).all() and _starts_near_zero(present, unit):
-        return Tachometer("times", present.astype(np.float64) * SECONDS.get(unit or "s", 1.0), None, pulses, name)
-    if unit in _RPM_PER and not _holds_pulses(present, unit):
-        return Tachometer("speed", np.abs(values) * _RPM_PER[unit], rate, 1, name)
-    if unit is None and not _holds_pulses(present, unit) and abs(np.median(present)) >= _SLOWEST_RPM:
-        return Tachometer("speed", np.abs(values), rate, 1, name)
+    scale = _rpm_per(unit)
+    if not scale and len(values) != len(signal) and (np.diff(present) > 0).all():
+        return Tachometer("times", _pulse_times(present, unit, signal, origin), None, pulses, name)
+
+    # A channel that states no rate of its own spans the same time as the signal.
+    rate = turning.rate or (signal.rate and signal.rate * len(values) / len(signal))
+    if len(present) < len(values):  # a slower channel in the same table has a value in every so many rows
+        values = np.interp(np.arange(len(values)), np.flatnonzero(np.isfinite(values)), present)
+    fast = abs(np.median(present)) >= _SLOWEST_RPM
+    if (unit == "rpm" and fast) or ((scale or (unit is None and fast)) and not _swings(present)):
+        return Tachometer("speed", np.abs(values) * (scale or 1), rate, 1, name)
     return Tachometer("pulses", values, rate, pulses, name)
 
 
-def _starts_near_zero(rising: np.ndarray, unit: str | None) -> bool:
-    """Whether rising values are times from the start, and not the speeds of a run-up."""
-    return unit in SECONDS or rising[0] < _SLOWEST_RPM
+def _rpm_per(unit: str | None) -> float | None:
+    """The rpm in one of a unit of speed; None for any other unit."""
+    hertz = 1 / (2 * math.pi) if unit == "rad/s" else si_factor(unit, "speed", "frequency")
+    return hertz and 60 * hertz
 
 
-def _holds_pulses(values: np.ndarray, unit: str | None) -> bool:
+def is_pulse_train(values: np.ndarray) -> bool:
+    """Whether values switch regularly between two levels, as a tachometer's do and vibration never does."""
+    head = values[:_HEAD].astype(np.float64)
+    low, high = head.min(), head.max()
+    if not np.mean(np.abs(head - (low + high) / 2) > 0.3 * (high - low)) > 0.95:
+        return False
+    periods = np.diff(_crossings(head)[::2])
+    return len(periods) >= _FEWEST_PULSES and bool(np.median(np.abs(np.diff(periods)) / periods[1:]) < 0.1)
+
+
+def _pulse_times(marks: np.ndarray, unit: str | None, signal: Recording, origin: float) -> np.ndarray:
+    """Seconds from the signal's first sample, of pulses listed by time or by sample number."""
+    marks = marks.astype(np.float64)
+    if signal.rate and unit is None and (marks % 1 == 0).all() and signal.seconds < marks[-1] <= len(signal):
+        return marks / signal.rate
+    return marks * (si_factor(unit, "time") or 1.0) - origin
+
+
+def _swings(values: np.ndarray) -> bool:
     low, high = float(values.min()), float(values.max())
-    if unit == "rpm" and abs(np.median(values)) >= _SLOWEST_RPM:
-        return False  # a speed, perhaps with dropouts
-    middle = (low + high) / 2
-    above = values[np.abs(values - middle) > (high - low) / 4] > middle
-    crossings = np.count_nonzero(above[1:] != above[:-1])
-    return bool(crossings >= _FEWEST_CROSSINGS and high - low > _STEADY_SWING * max(abs(low), abs(high)))
+    return len(_crossings(values)) >= _FEWEST_CROSSINGS and high - low > _STEADY_SWING * max(abs(low), abs(high))
+
+
+def _crossings(values: np.ndarray) -> np.ndarray:
+    """Where values pass from the lowest quarter of their range to the highest, or back."""
+    low, high = float(values.min()), float(values.max())
+    outer = np.flatnonzero(np.abs(values - (low + high) / 2) > (high - low) / 4)
+    above = values[outer] > (low + high) / 2
+    return outer[1:][above[1:] != above[:-1]]

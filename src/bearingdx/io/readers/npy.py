@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import InputError
-from ..recording import Recording
-from .limits import check_zip
+from ...errors import InputError
+from ..limits import check_zip
+from ..tables import Table
 from .variables import from_variables
 
 
-def load(path: Path) -> list[Recording]:
+def load(path: Path) -> list[Table]:
     try:
         if path.suffix.lower() == ".npz" and zipfile.is_zipfile(path):
             check_zip(path)

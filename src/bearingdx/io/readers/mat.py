@@ -11,9 +11,9 @@ from typing import Any
 from pymatreader import read_mat
 from scipy.io.matlab import matfile_version
 
-from ..errors import InputError
-from ..recording import Recording
-from .limits import check_nesting, check_unpacked
+from ...errors import InputError
+from ..limits import check_nesting, check_unpacked
+from ..tables import Table
 from .variables import from_variables
 
 _MATRIX, _COMPRESSED = 14, 15
@@ -21,21 +21,35 @@ _DATA_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18}
 _CONTAINERS = {1, 2, 3, 16, 17}  # cell, struct, object, function, opaque
 _SPARSE, _OPAQUE = 5, 17
 _INFLATE = 1 << 16
+_OBJECT = (
+    "A MATLAB table, timetable, timeseries or other object cannot be read outside MATLAB. "
+    "Save its numbers as plain arrays (table2array), or as CSV (writetable)."
+)
 
 
-def load(path: Path) -> list[Recording]:
+def load(path: Path) -> list[Table]:
     version = matfile_version(path)[0]
-    if version == 1:
-        _check_version_5(path)
-    elif version == 2:
-        _check_hdf5(path)
-    with warnings.catch_warnings(action="ignore"):  # about MATLAB classes that hold no signal
-        return from_variables(read_mat(path))
+    objects = _hdf5_objects(path) if version == 2 else []
+    holds_object = _check_version_5(path) if version == 1 else bool(objects)
+    with warnings.catch_warnings(action="ignore"):  # about MATLAB's objects, which are named below
+        tables = from_variables(read_mat(path, ignore_fields=["#subsystem#", *objects]))
+    return [*tables, Table([], notes=[_OBJECT])] if holds_object else tables
 
 
-def _check_version_5(path: Path) -> None:
-    """Walk the element tags. SciPy trusts them: a wrong type crashes it, and it unpacks any size."""
-    unpacked = 0
+def _hdf5_objects(path: Path) -> list[str]:
+    """The names of the variables that are MATLAB objects, whose numbers only point into `#subsystem#`."""
+    from .hdf5 import opened
+
+    with opened(path) as items:
+        return [name.rpartition("/")[2] for name, item in items.items() if "MATLAB_object_decode" in item.attrs]
+
+
+def _check_version_5(path: Path) -> bool:
+    """Walk the element tags, and say whether there is an object.
+
+    SciPy trusts the tags: a wrong type crashes it, and it unpacks any size.
+    """
+    unpacked, holds_object = 0, False
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         order = "<" if data[126:128] == b"IM" else ">"
         position = 128
@@ -51,7 +65,9 @@ def _check_version_5(path: Path) -> None:
             unpacked += struct.unpack_from(order + "I", element, start + 4)[0]
             check_unpacked(unpacked, path)
             _check_matrix(element, start, order, depth=0)
+            holds_object |= b"\4\0MCOS" in element[start : start + _INFLATE]
             position += 8 + size
+    return holds_object
 
 
 def _check_matrix(data: Any, start: int, order: str, depth: int) -> None:
@@ -84,23 +100,3 @@ def _check_matrix(data: Any, start: int, order: str, depth: int) -> None:
     needed = 3 + bool(flags & 0x800) + 2 * (array_class == _SPARSE)
     if position >= end and array_class not in _CONTAINERS and parts < needed:
         raise ValueError("a variable lacks its data")
-
-
-def _check_hdf5(path: Path) -> None:
-    import h5py
-
-    sizes = []
-    with h5py.File(path, "r") as file:
-
-        def visit(name: str, link: Any) -> None:
-            check_nesting(name.count("/"))
-            item = file[name] if isinstance(link, h5py.HardLink) else None
-            if item is None or (isinstance(item, h5py.Dataset) and (item.external or item.is_virtual)):
-                raise InputError("links to data elsewhere; save the samples in the file itself")
-            sizes.append(item.nbytes if isinstance(item, h5py.Dataset) else 0)
-
-        links: list[tuple[str, Any]] = []
-        file.visititems_links(lambda name, link: links.append((name, link)))
-        for name, link in links:
-            visit(name, link)
-    check_unpacked(sum(sizes), path)

@@ -1,0 +1,87 @@
+"""The lines above a text table: its titles, its units, and fields such as "Sample rate: 5 kHz"."""
+
+import re
+
+from ...units import known_unit
+from ..stated import Stated, field_key, stated
+from .cells import EMPTY, MOMENT, NUMBER, TEXT, kind_of, split_cells
+
+_HEADER_ROWS = 4
+_COMMENT_MARK = re.compile(r"^\s*(?:[#%]+|//|;Headers,) *(?=[^,;\t])")
+_FIELD = re.compile(r"\W*([^\W\d][^:=,;\t]*?)(\s*[:=][\s,;]*|\s*[,;\t][\s,;]*|\s+(?=\d))(.+?)[,;\s]*")
+
+
+def read_header(
+    above: list[str], data: list[str], separator: str, kinds: list[str]
+) -> tuple[list[str], list[str], dict[str, str]]:
+    """Each column's title and unit, and the fields, from the lines `above` a table and its first lines of `data`."""
+    filled = max(i for i, kind in enumerate(kinds) if kind != EMPTY) + 1
+    rows = _header_rows(above, separator, filled)
+    at = next((n for n in reversed(range(1, len(rows))) if _is_units(rows[n][:filled])), None)
+    titles, units = (rows[at - 1], rows[at]) if at else (rows[-1] if rows else [], [])
+    above = above[: len(above) - (len(rows) - at + 1 if at else min(len(rows), 1))]
+
+    fields = fields_in(above, separator)
+    # Scopes put their settings to the right of the titles, or to the left of the first samples.
+    right = {name: value for name, value in zip(titles[filled:], units[filled:], strict=False) if name and value}
+    fields |= {name: value for name, value in right.items() if kind_of(value) == NUMBER}
+    if kinds[:2] != [NUMBER, NUMBER] and not any(titles) and len(kinds) > 3:
+        fields |= fields_in([separator.join(split_cells(line, separator)[:2]) for line in data], separator)
+    titles = [title if n < filled or title not in fields else "" for n, title in enumerate(titles)]
+    units = [known_unit(unit) or unit.strip("()[]-") for unit in units[:filled]] or _labelled_units(above, separator)
+    blank = [""] * len(kinds)
+    return (titles + blank)[: len(kinds)], (units + blank)[: len(kinds)], fields
+
+
+def _header_rows(lines: list[str], separator: str, filled: int) -> list[list[str]]:
+    """The last lines that have a cell for each column and are no fields."""
+    rows: list[list[str]] = []
+    loose = filled == 1 or separator == " "  # any line has enough cells then
+    for line in reversed(lines[-_HEADER_ROWS:]):
+        row = split_cells(_COMMENT_MARK.sub("", line), separator) or [""]
+        over_units = bool(rows) and _is_units(rows[0][:filled])  # scopes call their channels 1 and 2
+        valued = bool(row[0]) and NUMBER in map(kind_of, row[1:2]) and not over_units
+        is_field = valued or re.search(r"[:=]\s*\S|:$", row[0]) or (loose and _states_something(line))
+        if len(row) < filled or is_field:
+            break
+        rows.insert(0, row)
+    return rows
+
+
+def _states_something(line: str) -> bool:
+    return stated(fields_in([line])) != Stated()
+
+
+def _is_units(row: list[str]) -> bool:
+    cells = [cell for cell in row if cell.strip("()[]-")]
+    return bool(cells) and 2 * sum(bool(known_unit(cell)) for cell in cells) >= len(cells)
+
+
+def _labelled_units(lines: list[str], separator: str) -> list[str]:
+    """A unit for each column, from a row such as 'Vertical Units,V,A' whose label stands over the clock."""
+    for line in lines:
+        label, *units = split_cells(line, separator) or [""]
+        if field_key(label).endswith(("unit", "units")) and len({known_unit(unit) for unit in units} - {None}) > 1:
+            return ["", *(known_unit(unit) or "" for unit in units)]
+    return []
+
+
+def fields_in(lines: list[str], separator: str = "\t") -> dict[str, str]:
+    """The "name: value" pairs in some lines."""
+    fields = {}
+    for line in lines:
+        line = re.sub(
+            r"^\W*[\w ]+:\s*(?=[^\W\d][\w ]*=)", "", line.replace('"', "").replace("：", ":")
+        )  # "Config: a = 1"
+        for part in re.split(r"[,;]\s+(?=[^\W\d][\w ]*[:=])|\s+(?=\w+=)", line):
+            if match := _FIELD.fullmatch(part):
+                in_cells = separator != " " and (separator in match[2] or separator != ",")
+                fields[match[1]] = _value(match[3].split(separator) if in_cells else [match[3]])
+    return fields
+
+
+def _value(cells: list[str]) -> str:
+    """A field's value: its first cell, without a channel's name before it, and with a unit or time that follows."""
+    first, following, *_ = [re.sub(r"^CH\d+:", "", cell.strip()) for cell in [*cells, ""]]
+    belongs = kind_of(first) != TEXT and (known_unit(following) or kind_of(following) == MOMENT)
+    return f"{first} {following}" if belongs and first != following else first

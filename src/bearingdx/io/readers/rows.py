@@ -1,0 +1,186 @@
+"""The rows of a text table to numbers, a block at a time: by Polars where they are plain, else cell by cell."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ...errors import InputError
+from ..channels import names_axes
+from ..roles import CLOCK
+from ..stated import Stated, start_time, stated
+from ..tables import Table, titled
+from .cells import COMMENT, DATE, EMPTY, MOMENT, NUMBER, TEXT, TIME_OF_DAY, kind_of, split_cells, to_number
+from .layout import Layout, is_blank, without_comment
+
+Block = dict[int, np.ndarray]  # values by column
+_LONGEST_FOOTER = 500  # lines
+
+
+class Rows:
+    """Parses a table's blocks in order. A cell that is no number is refused by line; in a stream it is NaN."""
+
+    def __init__(self, layout: Layout, *, stream: bool = False) -> None:
+        self.layout, self.stream = layout, stream
+        self.separator = layout.separator.replace(" ", "\t")
+        self.lines_read, self.rows_read = len(layout.above), 0
+        self.breaks: list[int] = []
+        self.notes: list[str] = []
+        self.first_cells: list[str] = []
+        kinds = list(enumerate(zip(layout.kinds, layout.titles, layout.sample, strict=True)))
+        # A column that starts empty but has a title may still hold a signal further down.
+        self.numeric = [
+            n
+            for n, (kind, title, _) in kinds
+            if kind == NUMBER or (kind == EMPTY and title and not re.search("(?i)comment|note|remark", title))
+        ]
+        self.moments = [n for n, (kind, _, _) in kinds if kind == MOMENT]
+        self.axes = [n for n, (kind, title, cells) in kinds if kind == TEXT and names_axes(title, np.array(cells))]
+        self.kept = [n for n, (kind, _, _) in kinds if n in self.numeric or kind in (MOMENT, TEXT)]
+
+    def parse_file(self, path: Path) -> Block | None:
+        """A whole file at once, which Polars maps into memory; None if its rows need more care."""
+        styles = {self.layout.styles[n].decimal for n in self.numeric}
+        return self._plain(path, len(self.layout.above)) if styles == {"."} and self.layout.separator != " " else None
+
+    def parse(self, text: str, last: bool = False) -> Block:
+        """Whole lines. Only the `last` block may end in a footer."""
+        if self.layout.separator == " ":
+            trimmed = pl.Series([text]).str.replace_all(r"(?m)^[ \t]+|[ \t]+$", "")
+            text = trimmed.str.replace_all(r"[ \t]+", "\t").item()
+        marks = {self.layout.styles[n].decimal for n in self.numeric}
+        # Polars takes a point for a decimal mark whatever it is told.
+        plain = marks == {"."} or (marks == {","} and "." not in text)
+        return (plain and self._plain(text.encode())) or self._untidy(text.removesuffix("\n").split("\n"), last)
+
+    def table(self, values: Block) -> Table:
+        layout = self.layout
+        first = self.first_cells + [""] * len(layout.kinds)
+        kept = self.kept
+        cells = [values.get(n, np.array(layout.sample[n][:1])) for n in kept]
+        columns = titled([layout.titles[n] for n in kept], cells, [layout.units[n] for n in kept])
+        date = next((first[n] for n, kind in enumerate(layout.kinds) if kind == DATE), "")
+        for place, n in enumerate(kept):
+            if n in self.moments:
+                start = Stated(start=start_time(first[n]) or start_time(f"{date} {first[n]}"))
+                columns[place] = replace(columns[place], unit="s", role=CLOCK, stated=start)
+        return Table(columns, stated(layout.fields), breaks=self.breaks, notes=self.notes)
+
+    def _plain(self, source: Path | bytes, skip: int = 0) -> Block | None:
+        schema = {str(n): pl.Float64 if n in self.numeric else pl.String for n in range(len(self.layout.kinds))}
+        try:
+            frame = pl.read_csv(
+                source,
+                has_header=False,
+                skip_lines=skip,
+                schema=schema,
+                separator=self.separator,
+                decimal_comma=self.layout.styles[self.numeric[0]].decimal == ",",
+                glob=False,
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        if frame.is_empty() or any(frame[str(n)].has_nulls() for n in self.numeric):
+            return None
+        self.lines_read += len(frame)
+        return self._block(frame, {n: frame[str(n)].to_numpy() for n in self.numeric})
+
+    def _untidy(self, lines: list[str], last: bool) -> Block:
+        places = self._data_lines(lines, last)
+        frame = self._cells([without_comment(lines[place]) for place in places])
+        parsed = {n: self._numbers(frame[str(n)], n) for n in self.numeric}
+        bad = np.any([spoiled for _, spoiled in parsed.values()], axis=0)
+        # A number beyond the last column comes of a stray separator, and text there is a remark.
+        spare = frame[str(len(self.layout.kinds))]
+        long = np.zeros(len(places), bool)
+        if self.layout.kinds[-1] != TEXT:
+            rows = (spare != "").arg_true().to_list()
+            long[rows] = [kind_of(spare[row]) == NUMBER for row in rows]
+        end = len(places)
+        if self.stream:
+            parsed = {n: (np.where(long, np.nan, values), spoiled) for n, (values, spoiled) in parsed.items()}
+        elif (bad | long).any():
+            end = int((bad | long).argmax())
+            number, rest = self.lines_read + places[end] + 1, (bad | long)[end:]
+            cell = next((frame[str(n)][end] for n, (_, spoiled) in parsed.items() if spoiled[end]), None)
+            if not (
+                last
+                and cell
+                and len(rest) <= _LONGEST_FOOTER
+                and rest.mean() >= 0.5
+                and self.rows_read + end > len(rest)
+            ):
+                problem = f"{cell[:40]!r} where a plain number belongs" if cell else "more cells than the others"
+                raise InputError(f"line {number} has {problem}; correct or remove it")
+            self.notes.append(f"Line {number} ({lines[places[end]].strip()[:40]!r}) and any after it are not data.")
+        self.lines_read += len(lines)
+        return self._block(frame[:end], {n: values[:end] for n, (values, _) in parsed.items()})
+
+    def _data_lines(self, lines: list[str], last: bool) -> list[int]:
+        """The lines that hold a sample. In a lone column a blank line is an empty cell, and stays."""
+        header = {" ".join(line.split()) for line in self.layout.above if re.search(r"[^\W\d]{2}|^\D*$", line)} - {""}
+        kept, filled, repeats = [], [], []
+        for place, line in enumerate(lines):
+            if line[:1].isdigit() or (line[:1] == "-" and len(line) > 1):
+                filled.append(place)
+            elif COMMENT.match(line):
+                continue
+            elif not is_blank(line):
+                if " ".join(line.lstrip("\ufeff").split()) in header:  # the logger started anew
+                    repeats.append(place)
+                    continue
+                filled.append(place)
+            kept.append(place)
+        double_spaced = len(filled) > 1 and bool((np.diff(filled) == 2).all())
+        if len(self.layout.kinds) - self.layout.kinds.count(EMPTY) > 1 or double_spaced:
+            kept = filled
+        elif not self.stream:
+            kept = [place for place in kept if filled and (not last or place <= filled[-1])]
+        self.breaks += (self.rows_read + np.searchsorted(kept, repeats)).tolist()
+        return kept
+
+    def _cells(self, lines: list[str]) -> pl.DataFrame:
+        """The lines' cells as text, with one spare column."""
+        width = len(self.layout.kinds) + 1
+        # Split line by line, so that an unclosed quotation mark spoils only its own.
+        lines = [
+            "\x1f".join(split_cells(line, self.separator)) if '"' in line else line.replace(self.separator, "\x1f")
+            for line in lines
+        ]
+        cells = pl.Series(lines, dtype=pl.String).str.split_exact("\x1f", width - 1).struct.unnest()
+        cells.columns = [str(n) for n in range(width)]
+        return cells.select(pl.all().fill_null("").str.strip_chars(" \t\xa0\0\x1a"))
+
+    def _numbers(self, cells: pl.Series, column: int) -> tuple[np.ndarray, np.ndarray]:
+        """A column's values, and which of its cells are no numbers."""
+        style = self.layout.styles[column]
+        plain = cells if style.decimal == "." else cells.str.replace_many([".", ","], ["?", "."])
+        quick = plain.cast(pl.Float64, strict=False)
+        rest = quick.is_null().arg_true()
+        careful = [to_number(cell, style) for cell in cells.gather(rest).to_list()]
+        values, spoiled = quick.to_numpy(writable=True), np.zeros(len(cells), bool)
+        values[rest.to_numpy()] = np.array(careful, float)
+        spoiled[rest.to_numpy()] = [value is None for value in careful]
+        return values, spoiled
+
+    def _block(self, frame: pl.DataFrame, numbers: Block) -> Block:
+        if len(frame) and not self.first_cells:
+            self.first_cells = [str(cell).strip() for cell in frame.row(0)]
+        self.rows_read += len(frame)
+        moments = {n: _seconds_of_day(frame[str(n)]) for n in self.moments}
+        axes = {n: frame[str(n)].fill_null("").str.strip_chars().to_numpy().astype("U16") for n in self.axes}
+        return numbers | moments | axes
+
+
+def _seconds_of_day(cells: pl.Series) -> np.ndarray:
+    """Only the time of day is parsed: it gives the rate whichever way round the date is written."""
+    parts = cells.str.extract_groups(TIME_OF_DAY).struct.unnest()
+    first, second, third, _, digits = (part.cast(pl.Float64, strict=False).to_numpy() for part in parts)
+    places = parts["5"].str.len_bytes().fill_null(0).to_numpy()
+    milliseconds = (parts["4"] == ":").fill_null(False).to_numpy()  # they follow a colon, padded or not
+    fraction = np.nan_to_num(digits) / 10.0 ** np.where(milliseconds, np.maximum(places, 3), places)
+    # A spreadsheet shows a fine time as 04:05.1, and a coarse one as 03:04.
+    short = np.where(places > 0, 60 * first + second, 3600 * first + 60 * second)
+    return np.asarray(np.where(np.isnan(third), short, 3600 * first + 60 * second + third) + fraction)

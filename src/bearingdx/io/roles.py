@@ -1,0 +1,146 @@
+"""What each column is. This is decided here, once, for every format."""
+
+import re
+
+import numpy as np
+
+from ..units import MOTION, quantity
+from .clock import could_be_clock, rises
+from .stated import field_key, stated
+from .tables import Column
+from .tachometers import is_pulse_train
+
+VIBRATION, CLOCK, INDEX, SPECTRUM = "vibration", "clock", "index", "spectrum"
+SPEED, TACHOMETER, PULSE_TIMES = "speed", "tachometer", "pulse times"
+TEXT, EMPTY, SETTING, FREQUENCY_AXIS = "text", "empty", "setting", "frequency axis"
+SHORT_LIST = "short list"
+
+# The words of names, by role. Of several in a name the last counts: "sensor temp", "motor vibration".
+_WORDS = {
+    VIBRATION: "acc|accel|acceleration|accelerometer|acc[xyz]|vib|vibration|velocity|vel|beschleunigung|加速度|振动",
+    SPECTRUM: "spectrum|spectra|spektrum|fft|psd|频谱",
+    SPEED: "speed|rpm|drehzahl|转速",
+    TACHOMETER: "tach|tacho|tachometer|keyphasor|keyphase|keyphaser|encoder|pulses?|trigger|trig|sync",
+    "gyroscope": "gyr|gyro|gyroscope|gyro?[xyz]|角速度",
+    "angle": "angle|angle[xyz]|roll|pitch|yaw|quaternion|角度",
+    "magnetic field": "magnetometer|magn?[xyz]|magnetic|compass|磁场",
+    "temperature": "temp|temperature|temperatur|température|thermocouple|温度",
+    "torque": "torque|drehmoment|扭矩",
+    "current": "current|amps|strom|电流",
+    "force": "force|kraft|loadcell|hammer",
+    "pressure": "pressure|druck|压力",
+    "supply": "battery|batt|vbat|vcc|humidity|rssi",
+    "level": "rms|overall|kurtosis|crest",
+    "label": "label|class|status|flags?|marker|event|alarm|fault|target|id|load",
+}
+_WHOLE_NAMES = {
+    "gyroscope": r"g[xyz]|w[xyz]|as[xyz]",  # beside an accelerometer's ax, ay and az
+    "magnetic field": r"[mh][xyz]|mag[xyz]",
+    "current": r"i[abcuvw123]",
+}
+# These words are in the names of vibration records too (temp, speed_1500, fault_7), so the values must bear them out.
+_ONE_SIGNED = (SPECTRUM, SPEED, "temperature", "supply", "level", "label")
+_TIME = re.compile(
+    r"(?:elapsed|rel|relative|sample|unix|epoch|utc|host|device|sensor|system)?"
+    r"(?:t|ts|times?|timestamps?|datetime|clock|ticks?|zeit|temps|tiempo|tempo|время|时间|時間)"
+    r"(?:elapsed|utc|stamp|[mun]?s|\d+)?"
+)
+_FREQUENCY = re.compile(r"f|freq|frequency|frequencies|frequenz|fréquence|orders?|hz|频率|周波数")
+_FEWEST_SAMPLES_TO_TELL = 32
+
+
+def is_signal(role: str) -> bool:
+    """Whether a role is that of a measurement, which `channel` can choose and counts in its numbers."""
+    return role not in (CLOCK, INDEX, SPEED, PULSE_TIMES, TEXT, EMPTY, SETTING, FREQUENCY_AXIS, SPECTRUM, SHORT_LIST)
+
+
+def roles_of(columns: list[Column]) -> list[str]:
+    """The role of each column of one table: vibration unless its unit, name or values rule that out."""
+    keys = [field_key(column.name.rpartition(".")[2]) for column in columns]
+    beside_accelerometer = any(re.fullmatch(r"a(?:cc|ccel)?[xyz]", key) for key in keys)
+    roles = [
+        column.role or _structure(column, key) or _measurement(column, key, beside_accelerometer)
+        for column, key in zip(columns, keys, strict=True)
+    ]
+    if roles.count(VIBRATION) > 1:
+        roles = [
+            TACHOMETER if role == VIBRATION and _is_bare(column) and is_pulse_train(column.values) else role
+            for column, role in zip(columns, roles, strict=True)
+        ]
+    # What runs along a frequency axis, and along no clock, is a spectrum.
+    lengths = {
+        axis: {len(column.values) for column, role in zip(columns, roles, strict=True) if role == axis}
+        for axis in (FREQUENCY_AXIS, CLOCK)
+    }
+    spectra = lengths[FREQUENCY_AXIS] - lengths[CLOCK]
+    return [
+        SPECTRUM if role == VIBRATION and (len(column.values) in spectra or _has_frequency_axis(column)) else role
+        for column, role in zip(columns, roles, strict=True)
+    ]
+
+
+def _structure(column: Column, key: str) -> str | None:
+    """The role of a column that measures nothing: it orders or describes the rows."""
+    values = column.values
+    if values.dtype.kind == "c":
+        return SPECTRUM
+    if values.dtype.kind not in "fiu":
+        return TEXT
+    if not len(values) or (np.isnan(values[0]) and np.isnan(values).all()):
+        return EMPTY
+    if _by_words(column.name) == TACHOMETER and rises(values) and quantity(column.unit) in (None, "time"):
+        return PULSE_TIMES
+    # T is as often a temperature, and "time" is sometimes the name of the time signal.
+    named_time = _TIME.fullmatch(key) and quantity(column.unit) is None and (key != "t" or rises(values))
+    if (named_time or quantity(column.unit) == "time") and could_be_clock(values):
+        return CLOCK
+    said = stated({column.name: float(values[0])})
+    if (said.rate or said.step) and (values[:64] == values[0]).all():
+        return SETTING
+    if _by_words(column.name) not in (None, "label") or not rises(values):
+        return None
+    if _FREQUENCY.fullmatch(key) or quantity(column.unit) in ("frequency", "order") or _has_frequency_axis(column):
+        return FREQUENCY_AXIS
+    return INDEX if quantity(column.unit) is None or column.unit == "counts" else None
+
+
+def _measurement(column: Column, key: str, beside_accelerometer: bool) -> str:
+    measures, named = quantity(column.unit), _by_words(column.name)
+    if named is None and beside_accelerometer:
+        named = next((role for role, names in _WHOLE_NAMES.items() if re.fullmatch(names, key)), None)
+    if named is None and column.name == "T":
+        named = "temperature"
+    if named == SPEED and _is_bare(column) and is_pulse_train(column.values):
+        return TACHOMETER
+    if named in _ONE_SIGNED and not _bears_out(named, column.values):
+        named = None
+    if measures in MOTION:
+        return named if named in (SPECTRUM, "level") else VIBRATION
+    if measures in (None, "raw"):
+        return named or VIBRATION
+    return SPEED if named == SPEED and measures in ("frequency", "gyroscope") else measures
+
+
+def _by_words(name: str) -> str | None:
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\x00-\xff])(?=\w$)", " ", name).casefold())
+    found = (role for word in reversed(words) for role, known in _WORDS.items() if re.fullmatch(known, word))
+    return next(found, None)
+
+
+def _bears_out(role: str, values: np.ndarray) -> bool:
+    head = values[:4096].astype(np.float64)
+    head = head[np.isfinite(head)]
+    if len(head) < _FEWEST_SAMPLES_TO_TELL:
+        return True
+    if role == "label":  # vibration in unsigned counts has one sign too, but never so few values
+        return bool(np.mean(np.diff(head) != 0) < 0.1)
+    return bool(min(np.mean(head < 0), np.mean(head > 0)) < 0.2)
+
+
+def _is_bare(column: Column) -> bool:
+    """Whether a column is in volts or counts or has no unit, so that it could hold anything."""
+    return quantity(column.unit) in (None, "raw")
+
+
+def _has_frequency_axis(column: Column) -> bool:
+    return quantity(column.stated.axis_unit) in ("frequency", "order")
