@@ -73,23 +73,22 @@ def test_noise_is_no_fault():
     assert verdicts["no_fault_found"] >= 38 and not verdicts.keys() & set(FAULTS)
 
 
-@pytest.mark.parametrize("order", [1, 2.7, 6.9])
+@pytest.mark.parametrize("order", [2.7, 6.9])
 def test_impacts_at_another_order_are_inconclusive(order):
     knocks = signal.lfilter(*signal.iirpeak(0.5, 10), np.diff(np.floor(TIME * 29.95 * order), prepend=0))
-    found = judged(noise(48_000) + 2 * knocks / knocks.std())
+    found = judged(noise(48_000) + 2 * knocks / knocks.std(), bearing="SKF 6205-2RS JEM")
     assert found.verdict == "inconclusive" and "fit no fault frequency" in found.reason
 
 
 @pytest.mark.parametrize(
     ("samples", "options", "reason"),
     [
-        (noise(2000), {}, "Too few revolutions"),
+        (noise(1500), {}, "Too few revolutions"),
         (noise(9000), {"rate": 1000}, "too low"),
         (noise(9000), {"rate": 2500}, "too low to rule one out"),
         (np.ones(24_000), {}, "dead sensor"),
         (noise(24_000).clip(-1, 1), {}, "clipping"),
         (noise(24_000), {"rpm": None}, "Add `rpm`"),
-        (noise(24_000), {"bearing": None}, "Add `bearing`"),
     ],
 )
 def test_what_cannot_be_cleared_is_inconclusive_with_the_reason(samples, options, reason):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..diagnosis.physical import Assessment, examine
+from ..diagnosis.assessment import Assessment, examine
 from ..diagnosis.result import NO_FAULT
 from ..diagnosis.sensor import check_sensor
 from ..physics.bearing import FAULTS

@@ -12,8 +12,9 @@ from ..physics.stated_speed import StatedSpeed
 from ..recording import Recording
 from ..units import quantity
 from .advice import advice
+from .assessment import Assessment
 from .findings import spectrum_findings
-from .physical import Assessment, examine
+from .physical import examine
 from .result import INCONCLUSIVE, NO_FAULT, SEVERITIES, Diagnosis, worst
 from .second_opinion import with_model
 from .sensor import SensorCheck, vetted

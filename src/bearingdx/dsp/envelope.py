@@ -1,16 +1,19 @@
 """Envelope spectra over many demodulation bands, with and without pre-whitening."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
+from .background import Background
 from .segments import standardised
 from .threads import in_threads
 
 _MOST_HALVINGS = 4
 _THREADS_FROM = 40_000  # samples
+_RAMP = 0.01  # of the length, at each end
 
 
 class Band(NamedTuple):
@@ -21,69 +24,136 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True)
 class Envelopes:
-    """Unwindowed complex spectra on one grid of `resolution` Hz."""
+    """Unwindowed complex spectra of one stretch of signal. Bin k is k cycles in `seconds`."""
 
     bands: list[Band]
     spectra: np.ndarray  # of each band's envelope, over its mean: a line's height is half its modulation depth
-    kurtosis: np.ndarray  # of each band, 0 for Gaussian noise
+    kurtosis: np.ndarray  # of each band: 0 for Gaussian noise, -1 for a tone
+    own_share: np.ndarray  # of each band's power, that is not the white noise under the whole spectrum
     direct: np.ndarray  # of the signal itself
-    resolution: float
+    seconds: float
+    bandwidth: float  # Hz up to which the signal has content
+
+    @cached_property
+    def whitened(self) -> np.ndarray:
+        return np.array([band.whitened for band in self.bands])
+
+    @cached_property
+    def widths(self) -> np.ndarray:
+        return np.array([band.high - band.low for band in self.bands])
+
+    @cached_property
+    def apart(self) -> np.ndarray:
+        """For each pair of bands, whether they share no frequency."""
+        lows, highs = np.array([band[:2] for band in self.bands]).T
+        return (lows[:, None] >= highs) | (highs[:, None] <= lows)
+
+    @property
+    def kurtosis_scatter(self) -> np.ndarray:
+        """The standard deviation of each band's kurtosis, were it Gaussian noise."""
+        return 2 / np.sqrt(self.widths * self.seconds)
+
+    def in_angle(self, turns: np.ndarray) -> "Envelopes":
+        """The same, resampled at even steps of shaft angle. `turns` is that angle at even steps of time."""
+        resampled = in_angle(np.vstack([self.direct, self.spectra]), turns)
+        return replace(self, direct=resampled[0], spectra=resampled[1:])
 
 
 def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest: float) -> Envelopes:
     """Spectra up to `top` Hz, for the whole band and for overlapping halves of it down to `narrowest` Hz."""
     length = 2 * fft.prev_fast_len(len(samples) // 2, real=True)
-    x = standardised(samples[:length])
-    ramp = np.sin(np.linspace(0, np.pi / 2, max(2, length // 100), dtype=np.float32)) ** 2
-    x[: len(ramp)] *= ramp  # or the jump between the ends rings in every band
-    x[-len(ramp) :] *= ramp[::-1]
-    spectrum = fft.rfft(x)[:-1]
+    resolution = rate / length
+    spectrum = fft.rfft(_with_soft_ends(standardised(samples[:length])))[:-1]
     magnitude = np.abs(spectrum)
+    background = Background.of(magnitude)
     # Cepstral pre-whitening keeps only the phase, which levels tones and resonances alike.
     sources = {False: spectrum, True: spectrum / (magnitude + 1e-6 * magnitude.max() + 1e-20)}
-    resolution = rate / length
     bins = min(int(top / resolution), len(spectrum))
-    halvings = int(np.clip(np.log2(rate / 2 / narrowest), 0, _MOST_HALVINGS))
+    content = background.content
+    halvings = int(np.clip(np.log2(content * resolution / narrowest), 0, _MOST_HALVINGS))
 
-    def demodulate(job: tuple[int, bool]) -> tuple[list[Band], np.ndarray, np.ndarray]:
-        halving, whitened = job
-        width = len(spectrum) >> halving
-        starts = np.linspace(0, len(spectrum) - width, 2 ** (halving + 1) - 1).astype(int)
-        # This much room keeps the envelope's higher lines from folding into those that we read.
-        work = np.zeros((len(starts), fft.next_fast_len(max(width + bins, 2 * bins), real=True)), np.complex64)
-        for row, start in zip(work, starts, strict=True):
-            row[:width] = sources[whitened][start : start + width]
-        envelope = np.abs(fft.ifft(work, overwrite_x=True))
-        envelope /= envelope.mean(axis=1, keepdims=True) + 1e-30
-        spectra = fft.rfft(envelope, norm="forward")[:, :bins]
-        spectra[:, 0] = 0
-        power = np.square(envelope, out=envelope)[:, work.shape[1] // 50 : -work.shape[1] // 50]
-        kurtosis = np.vecdot(power, power) * power.shape[1] / (np.square(power.sum(axis=1)) + 1e-30) - 2
-        return ([Band(s * resolution, (s + width) * resolution, whitened) for s in starts.tolist()], spectra, kurtosis)
+    layouts = []
+    for halving in range(halvings + 1):
+        width = content >> halving
+        starts = np.linspace(0, content - width, 2 ** (halving + 1) - 1).astype(int)
+        layouts += [(starts, width, whitened) for whitened in (False, True)]
 
-    jobs = [(halving, whitened) for halving in range(halvings + 1) for whitened in (False, True)]
-    bands, spectra, kurtosis = zip(*(in_threads if length > _THREADS_FROM else map)(demodulate, jobs), strict=True)
+    def demodulate(layout: tuple[np.ndarray, int, bool]) -> tuple[np.ndarray, np.ndarray]:
+        starts, width, whitened = layout
+        return _demodulate(sources[whitened], starts, width, bins)
+
+    spectra, kurtosis = zip(*(in_threads if length > _THREADS_FROM else map)(demodulate, layouts), strict=True)
     return Envelopes(
-        [band for group in bands for band in group],
-        np.concatenate(spectra),
-        np.concatenate(kurtosis),
-        spectrum[:bins] / length,
-        resolution,
+        bands=[
+            Band(start * resolution, (start + width) * resolution, whitened)
+            for starts, width, whitened in layouts
+            for start in starts.tolist()
+        ],
+        spectra=np.concatenate(spectra),
+        kurtosis=np.concatenate(kurtosis),
+        own_share=np.concatenate([background.own_share(*layout) for layout in layouts]),
+        direct=spectrum[:bins] / length,
+        seconds=length / rate,
+        bandwidth=content * resolution,
     )
+
+
+def _with_soft_ends(x: np.ndarray) -> np.ndarray:
+    """In place. The jump between the ends would otherwise ring in every band."""
+    ramp = np.sin(np.linspace(0, np.pi / 2, max(2, int(_RAMP * len(x))), dtype=np.float32)) ** 2
+    x[: len(ramp)] *= ramp
+    x[-len(ramp) :] *= ramp[::-1]
+    return x
+
+
+def _demodulate(spectrum: np.ndarray, starts: np.ndarray, width: int, bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """The envelope spectrum and the kurtosis of each band."""
+    # This much room keeps the envelope's higher lines from folding into those that we read.
+    length = fft.next_fast_len(max(width + bins, 2 * bins), real=True)
+    work = np.zeros((len(starts), length), np.complex64)
+    for row, start in zip(work, starts, strict=True):
+        row[:width] = spectrum[start : start + width]
+    envelope = np.abs(fft.ifft(work, overwrite_x=True))
+    envelope /= envelope.mean(axis=1, keepdims=True) + 1e-30
+    spectra = fft.rfft(envelope, norm="forward")[:, :bins]
+    spectra[:, 0] = 0
+    edge = 1 + int(2 * _RAMP * length)
+    power = np.square(envelope, out=envelope)[:, edge:-edge]
+    return spectra, np.vecdot(power, power) * power.shape[1] / (np.square(power.sum(axis=1)) + 1e-30) - 2
+
+
+def in_angle(spectra: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """Spectra of the same signals at even steps of angle. `turns` is the angle at even steps of time."""
+    length = fft.next_fast_len(3 * spectra.shape[1], real=True)  # so that straight lines join the samples well
+    signals = fft.irfft(spectra, length)
+    angles = np.linspace(turns[0], turns[-1], length, endpoint=False)
+    places = np.interp(angles, turns, np.linspace(0, length, len(turns)))
+    before = np.minimum(places.astype(int), length - 2)
+    resampled = signals.take(before, axis=1)
+    resampled += (signals.take(before + 1, axis=1) - resampled) * (places - before).astype(np.float32)
+    return fft.rfft(resampled)[:, : spectra.shape[1]]
 
 
 def hann_magnitudes(spectra: np.ndarray) -> np.ndarray:
     """The magnitudes that a Hann window would have given, from unwindowed spectra."""
-    windowed = spectra.copy()
-    windowed[..., 1:-1] -= 0.5 * (spectra[..., :-2] + spectra[..., 2:])
-    return np.abs(windowed)
+    windowed = np.zeros_like(spectra)
+    inner = np.add(spectra[..., :-2], spectra[..., 2:], out=windowed[..., 1:-1])
+    inner *= -0.5
+    inner += spectra[..., 1:-1]
+    magnitudes = np.abs(windowed)
+    # The first bins hold the mean, and the last lacks a neighbour.
+    magnitudes[..., :2], magnitudes[..., -1] = magnitudes[..., 2:3], magnitudes[..., -2]
+    return magnitudes
 
 
-def over_floor(magnitudes: np.ndarray, width: int) -> np.ndarray:
-    """Log power over the local noise floor, which is a mean of logs so that lines hardly lift it."""
-    from scipy.ndimage import uniform_filter1d
-
-    level = np.log(magnitudes + 1e-12)
-    level[..., :2] = level[..., 2:3]
-    level -= uniform_filter1d(level, width, mode="reflect")
-    return 2 * level - np.float32(np.euler_gamma)  # noise power's log falls short of its mean by this much
+def noise_floor(magnitudes: np.ndarray, width: int) -> np.ndarray:
+    """The RMS of the noise within about `width` bins of each, from a mean of logs so that lines hardly lift it."""
+    bins = magnitudes.shape[-1]
+    starts = np.linspace(0, bins, max(1, round(4 * bins / width)), endpoint=False).astype(int)
+    counts = np.diff(starts, append=bins)
+    quarters = np.add.reduceat(np.log(magnitudes + 1e-12), starts, axis=-1) / counts.astype(np.float32)
+    padded = np.concatenate([quarters[..., 1::-1], quarters, quarters[..., :-3:-1]], axis=-1)
+    if len(starts) > 1:
+        quarters = (padded[..., :-4] + padded[..., 4:]) / 8 + (padded[..., 1:-3] + quarters + padded[..., 3:-1]) / 4
+    # The log of noise power falls short of the log of its mean by Euler's constant.
+    return np.repeat(np.exp(quarters + np.float32(np.euler_gamma / 2)), counts, axis=-1)

@@ -1,83 +1,94 @@
-"""The lines of many envelope spectra, in orders, and the search for combs among them."""
+"""The lines of many spectra: where each stands, how far above the noise, and how tall."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..dsp.envelope import over_floor
+from ..dsp.envelope import hann_magnitudes, noise_floor
 
-# Noise reaches this log power over its floor in one bin of twenty. A line's strength counts from here.
-_NOISE = 1.1
+# Noise reaches this power over its floor in one bin of twenty. A lower peak is no line.
+_LEAST_POWER = 3.0
+# A floor from this many Hann-windowed bins is as sure as the mean of one independent power.
+_BINS_PER_ESTIMATE = 3.0
 _CELLS_PER_BIN = 2
 
 
 @dataclass(frozen=True)
 class Lines:
-    """Spectral peaks. Positions are in bins, and strength is log power above what noise reaches.
+    """Spectral peaks in `magnitudes`, a row for each spectrum. The last line is a blank that stands for none."""
 
-    Strength says that a line is real; depth, of the modulation, says that it matters. Sound bearings
-    show real but shallow lines at their own fault frequencies.
-    """
-
+    magnitudes: np.ndarray
+    floor: np.ndarray
+    floor_bins: int
     row: np.ndarray
-    position: np.ndarray
-    strength: np.ndarray
-    depth: np.ndarray
-    rows: int
-    bins: int
+    position: np.ndarray  # in bins
+    power: np.ndarray  # over the noise floor
+    height: np.ndarray  # the amplitude of the sinusoid
 
     @classmethod
-    def of(cls, magnitudes: np.ndarray, floor_bins: int) -> "Lines":
-        level = over_floor(magnitudes, floor_bins)[:, 1:-1]
-        left, centre, right = magnitudes[:, :-2], magnitudes[:, 1:-1], magnitudes[:, 2:]
-        peaks = np.flatnonzero((level > _NOISE) & (centre >= left) & (centre > right))
-        row, column = np.divmod(peaks, level.shape[1])
-        below, at, above = left[row, column], centre[row, column], right[row, column]
-        offset = 2 * (above - below) / (below + 2 * at + above)  # exact for a Hann window
-        strength = level[row, column] - _NOISE
-        return cls(row, column + 1 + offset, strength, 2 * at * np.sqrt(-np.expm1(-strength)), *magnitudes.shape)
-
-    def on_comb(self, spacing: float, share: float, bins: float = 0.5) -> np.ndarray:
-        """Which lines lie on a multiple of `spacing`, within `bins` plus a `share` of their position."""
-        nearest = np.maximum(np.round(self.position / spacing), 1) * spacing
-        return np.abs(self.position - nearest) <= np.minimum(bins + share * self.position, 0.2 * spacing)
-
-    def near(self, places: np.ndarray, share: float, bins: float = 1.0) -> np.ndarray:
-        """Which lines lie at any of `places`."""
-        places = np.sort(places)
-        nearest = places[np.searchsorted((places[1:] + places[:-1]) / 2, self.position)]
-        return np.abs(self.position - nearest) <= bins + share * self.position
-
-    def only(self, chosen: np.ndarray) -> "Lines":
-        return Lines(
-            self.row[chosen], self.position[chosen], self.strength[chosen], self.depth[chosen], self.rows, self.bins
+    def of(cls, spectra: np.ndarray, floor_bins: int) -> "Lines":
+        """From unwindowed spectra, with the floor taken over `floor_bins`."""
+        magnitudes = hann_magnitudes(spectra)
+        floor = noise_floor(magnitudes, floor_bins)
+        tall = np.flatnonzero(magnitudes > floor * np.float32(np.sqrt(_LEAST_POWER)))
+        flat = magnitudes.reshape(-1)
+        below, at, above = flat.take(tall - 1, mode="clip"), flat[tall], flat.take(tall + 1, mode="clip")
+        peak = (at > below) & (at > above)
+        tall, below, at, above = tall[peak], below[peak], at[peak], above[peak]
+        row, column = np.divmod(tall, magnitudes.shape[1])
+        offset = np.clip(2 * (above - below) / (below + 2 * at + above), -0.5, 0.5)  # exact for a Hann window
+        return cls(
+            magnitudes,
+            floor,
+            min(floor_bins, magnitudes.shape[1]),
+            row=np.append(row, 0),
+            position=np.append(column + offset, -np.inf).astype(np.float32),
+            power=np.append(np.square(at / floor.reshape(-1)[tall]), np.float32(0)),
+            height=np.append(2 * at * (1 - offset**2) / np.sinc(offset), np.float32(0)),
         )
 
-    @property
-    def weight(self) -> np.ndarray:
-        """What a line adds to a comb. The square root favours several lines over one tall one."""
-        return 4 * np.minimum(self.strength / 3, 1) * np.sqrt(self.depth)
+    @cached_property
+    def surprise(self) -> np.ndarray:
+        """Minus the log of the chance that noise reaches each line's power, given a floor that is itself a guess."""
+        estimates = self.floor_bins / _BINS_PER_ESTIMATE
+        return estimates * np.log1p(self.power / estimates)
 
-    def grid(self, values: np.ndarray, *, merged: bool = False) -> "Grid":
-        """A value for each line, laid out for look-up; `merged` keeps the highest of all rows in one."""
-        cells = np.zeros((self.bins * _CELLS_PER_BIN + 4, 1 if merged else self.rows), np.float32)
-        at = np.round(self.position * _CELLS_PER_BIN).astype(int)
-        places = at * cells.shape[1] + (0 if merged else self.row)
-        for step, share in ((-1, 0.9), (1, 0.9), (0, 1)):
-            np.maximum.at(cells.reshape(-1), places + step * cells.shape[1], values * np.float32(share))
-        return Grid(cells)
+    def at(self, places: np.ndarray) -> np.ndarray:
+        """The line within three quarters of a bin of each place, as indices shaped (*places, rows)."""
+        return self._cells.take(np.rint(places * _CELLS_PER_BIN).astype(int), axis=0, mode="clip")
+
+    @cached_property
+    def _cells(self) -> np.ndarray:
+        rows, bins = self.magnitudes.shape
+        cells = np.full(((bins + 2) * _CELLS_PER_BIN, rows), -1, np.int32)
+        places = np.rint(self.position[:-1] * _CELLS_PER_BIN).astype(int) * rows + self.row[:-1]
+        for step in (-rows, rows, 0):
+            cells.reshape(-1)[places + step] = np.arange(len(places))
+        return cells
+
+    def tallest(self, rows: np.ndarray, least_power: float) -> "Peaks":
+        """The lines of some rows as one list: of those at one place, the highest over its floor."""
+        chosen = np.flatnonzero(rows[self.row] & (self.power > least_power))
+        places = np.rint(self.position[chosen]).astype(int)
+        best = np.zeros(self.magnitudes.shape[1] + 1, np.float32)
+        np.maximum.at(best, places, self.power[chosen])
+        chosen = chosen[self.power[chosen] >= np.maximum(best[places], np.maximum(best[places - 1], best[places + 1]))]
+        chosen = chosen[np.argsort(self.position[chosen])]
+        return Peaks(np.append(self.position[chosen], np.inf), np.append(self.power[chosen], 0))
 
 
 @dataclass(frozen=True)
-class Grid:
-    cells: np.ndarray
+class Peaks:
+    """Lines in rising order of position, ending in a blank at infinity."""
 
-    def at(self, positions: np.ndarray) -> np.ndarray:
-        """Values shaped (*positions, rows); zero outside the spectrum."""
-        return self.cells.take(np.round(positions * _CELLS_PER_BIN).astype(int), axis=0, mode="clip")
+    position: np.ndarray
+    power: np.ndarray
 
+    def nearest(self, places: np.ndarray) -> np.ndarray:
+        return np.searchsorted((self.position[1:] + self.position[:-1]) / 2, places)
 
-def candidates(centre: float, reach: float, harmonics: int) -> np.ndarray:
-    """Fundamentals within a share `reach` of `centre`, so close that the last harmonic misses no line."""
-    steps = int(centre * reach * harmonics * 1.5) + 2
-    return centre * (1 + np.linspace(-reach, reach, 2 * steps + 1))
+    def strongest(self, count: int, below: float) -> np.ndarray:
+        """The positions of the strongest lines under a position."""
+        inside = np.searchsorted(self.position, below)
+        return self.position[np.argsort(-self.power[:inside])[:count]]

@@ -19,3 +19,8 @@ class StatedSpeed:
         """A speed that may be `tolerance` per cent off, either way round; a nameplate's by default."""
         share = (NAMEPLATE_TOLERANCE if tolerance is None else tolerance) / 100
         return cls(rpm * (1 - share), rpm / (1 - share), rpm)
+
+    @property
+    def usual(self) -> float:
+        """The nominal speed, or the middle of the range."""
+        return self.nominal or (self.low * self.high) ** 0.5

@@ -10,7 +10,7 @@ import numpy as np
 from ..datasets.evidence import assessed_features, whole_evidence
 from ..datasets.examples import UNLABELLED, Example
 from ..datasets.windows import Windows
-from ..diagnosis.physical import Assessment
+from ..diagnosis.assessment import Assessment
 from ..diagnosis.result import INCONCLUSIVE
 from ..diagnosis.sensor import vetted
 from ..dsp.threads import chunks

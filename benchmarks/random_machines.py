@@ -1,13 +1,12 @@
-"""Widely randomised simulated machines, sound and faulty, on which the fault classifier is trained."""
+"""Widely randomised simulated machines, sound and faulty, with gears, mains, converters and knocks."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
 
-from .bearing import FAULTS, Bearing
-from .evidence import fastest_order, lowest_rate
-from .simulator import Resonances, SimulatedShaft, unit_rms
+from bearingdx.physics.bearing import FAULTS, Bearing
+from bearingdx.physics.simulator import Resonances, SimulatedShaft, unit_rms
 
 _RATES = (5_120, 8_000, 12_000, 12_800, 20_000, 25_600, 48_000)
 _MOST_SAMPLES = 130_000
@@ -130,7 +129,7 @@ class _Random(SimulatedShaft):
                 angles = np.append(angles[self.bursts(angles) >= 0], angles[0])
             x += self.knocks(angles, self.between(0.2, 1)) * self.between(0.1, 10)
         if self.chance(0.15):  # another shaft, or another bearing
-            order = self.between(0.25, 2 * fastest_order(bearing))
+            order = self.between(0.25, 2 * bearing.bpfi)
             if all(abs(order / bearing.order(fault) - 1) > 0.03 for fault in FAULTS):
                 angles = self.strikes(order, wander=self.between(0.001, 0.01))
                 sizes = self.load_zone(angles, 1) if self.chance(0.4) else np.ones(len(angles))
@@ -171,7 +170,7 @@ def random_case(seed: int) -> Case:
     rpm = float(
         rng.choice([np.exp(rng.uniform(np.log(300), np.log(4000))), rng.choice([1480, 1770, 2970]) + rng.normal(0, 15)])
     )
-    rate = float(max(rng.choice(_RATES), 1.2 * lowest_rate(rpm, bearing)))
+    rate = float(max(rng.choice(_RATES), 10 * bearing.bpfi * rpm / 60))
     revolutions = np.exp(rng.uniform(np.log(12), np.log(400)))
     length = int(max(min(revolutions, _MOST_SAMPLES * rpm / 60 / rate), 12) * 60 / rpm * rate)
     progress = np.linspace(-0.5, 0.5, fft.next_fast_len(length, real=True))

@@ -1,0 +1,139 @@
+"""Why a bearing in which no fault is named may still not be called sound."""
+
+from collections.abc import Iterator
+
+from ..physics.bearing import FAULTS
+from ..physics.evidence import Source, fastest_order
+from ..physics.origins import Explanation
+from ..physics.signs import NAMING, SUSPECTING, Reading, Sign, is_damage, is_locked
+from .result import FAULT_WORDS
+from .wording import bearing_name, fault_name, order_and_elements, rate_of
+
+# The resonances that a small defect rings start about here, and the band must hold this many of a fault's harmonics.
+_BAND_TO_RULE_OUT, _HARMONICS_TO_RULE_OUT = 1900.0, 4
+# Under this band most of a fault's ringing may lie outside it, so the size of its lines says little.
+_BAND_TO_JUDGE_SIZE = 3000.0
+# An inner race must have passed the load zone this often.
+_REVOLUTIONS_TO_RULE_OUT = 5
+# A harmless comb of this size and kurtosis could hide a fault: within this many bins, or with this probability.
+_HIDING_SIZE, _IMPULSIVE, _UNRESOLVED_BINS, _CONCEIVABLE = 0.8, 1.5, 0.5, 0.01
+_MAY_BE_A_RATE = 1.03  # in prominence
+_ADVICE = "Record at 10000 Hz or more."
+
+
+def doubt_about(reading: Reading) -> str:
+    """The first reason for doubt; empty if there is none."""
+    return next(_doubts(reading), "")
+
+
+def _doubts(reading: Reading) -> Iterator[str]:
+    evidence = reading.evidence
+    doubtful = sorted((sign for sign in reading.signs.values() if sign.doubtful), key=lambda sign: -sign.comb.size)
+    strangers = sorted(reading.strangers, key=lambda source: -source.comb.size)
+    if strangers and not (doubtful and doubtful[0].comb.size >= strangers[0].comb.size):
+        yield _stranger(strangers[0], reading)
+    yield from (_unnamed(sign, reading) for sign in doubtful)
+    yield from _coincidences(reading)
+
+    bandwidth = evidence.envelopes.bandwidth
+    fastest_hz = evidence.hz(fastest_order(evidence.machine) * reading.speed)
+    if bandwidth < max(_BAND_TO_RULE_OUT, _HARMONICS_TO_RULE_OUT * fastest_hz):
+        yield f"No fault shows, but the signal ends at {bandwidth:.0f} Hz, which is too low to rule one out. {_ADVICE}"
+    for fault, sign in reading.signs.items():
+        if sign.source and fault != "cage" and bandwidth < _BAND_TO_JUDGE_SIZE:
+            yield (
+                f"There are faint lines at the {FAULT_WORDS[fault]} frequency, and the signal ends at "
+                f"{bandwidth:.0f} Hz, under where most damage rings. {_ADVICE}"
+            )
+    if bandwidth < _BAND_TO_JUDGE_SIZE and any(source.comb.kurtosis > _IMPULSIVE for source in evidence.sources):
+        yield f"There are impacts, but the signal ends at {bandwidth:.0f} Hz, too low to show their rate. {_ADVICE}"
+    slowest = min((shaft.ratio for shaft in evidence.machine.shafts if shaft.bearings), default=1.0)
+    if (turns := reading.speed * slowest) < _REVOLUTIONS_TO_RULE_OUT:
+        yield (
+            f"Too few revolutions to rule a fault out: {turns:.1f}, where {_REVOLUTIONS_TO_RULE_OUT} are needed. "
+            f"Record for {4 * _REVOLUTIONS_TO_RULE_OUT / evidence.hz(turns):.2g} s or more."
+        )
+    if not evidence.shaft_lines.speeds.nominal and reading.speed_source == "stated":
+        yield (
+            "No fault shows, but neither does the speed, and a speed that changes unseen would smear a fault's lines. "
+            "Give the speed more closely, or record a tachometer."
+        )
+
+
+def _unnamed(sign: Sign, reading: Reading) -> str:
+    """Why lines that are too large to pass over name no fault."""
+    word = FAULT_WORDS[str(sign.origin.fault)]
+    if sign.by_bursts or sign.source is None:
+        return f"Bursts of impacts hint at the {word} frequency, but too weakly to name that fault."
+    own = sign.source.probability(lambda e: e.origin.fault == sign.origin.fault and is_damage(e, reading.evidence))
+    rate = rate_of(sign.comb.position, reading)
+    if own < NAMING / 0.9:
+        rival = next(
+            e
+            for e in sign.source.explanations
+            if e.origin.fault != sign.origin.fault or not is_damage(e, reading.evidence)
+        )
+        whose = f" of {bearing_name(sign.origin)}" if sign.origin.fitted else ""
+        return (
+            f"Impacts at {rate} fit {fault_name(sign.origin.fault)}{whose}, but {_rival(rival, sign.source, reading)}."
+        )
+    if sign.origin.fault == "cage":
+        if is_locked(sign.comb):
+            return (
+                f"Impacts at {rate} fit the cage, but never slip, as a cage does and a gear's tooth does not. "
+                "If there is a slower shaft, describe it in `machine_file`."
+            )
+        return f"Impacts come at {rate}, as from a cage, a damaged element that it carries, or a slower shaft."
+    lacking = "only one harmonic shows" if sign.comb.harmonics < 2 else "too weak to name that fault"
+    return f"There are lines at the {word} frequency, {rate}, but {lacking}."
+
+
+def _rival(explanation: Explanation, source: Source, reading: Reading) -> str:
+    origin = explanation.origin
+    rpm = 60 * reading.evidence.hz(explanation.speed)
+    if origin.kind == "shaft" and origin.shaft:
+        multiple = round(source.comb.position / explanation.speed / origin.shaft.ratio)
+        return f"the line coincides with {multiple}x of {rpm * origin.shaft.ratio:.0f} rpm, as from vanes or looseness"
+    if origin.kind == "electrical":
+        return "the line coincides with one of the mains or a converter"
+    if origin.kind == "bearing":
+        speed = "" if explanation.as_stated else f" at {rpm:.0f} rpm; check the speed"
+        return f"they fit {fault_name(origin.fault)} of {bearing_name(origin)}{speed}"
+    if origin.kind == "unlisted":
+        place = order_and_elements(origin, source.comb.position, reading)
+        return f"they fit {fault_name(origin.fault)} of another bearing, at {place}; check the bearing"
+    return "they may come from something else"
+
+
+def _stranger(source: Source, reading: Reading) -> str:
+    rate = rate_of(source.comb.position, reading)
+    likeliest = source.explanations[0]
+    if likeliest.origin.fault in FAULTS and likeliest.probability > SUSPECTING:
+        return f"Impacts at {rate} fit no fault frequency as stated, but {_rival(likeliest, source, reading)}."
+    return f"There are impacts at {rate} that fit no fault frequency. Check the speed and the bearing."
+
+
+def _coincidences(reading: Reading) -> Iterator[str]:
+    """Impacts that keep time with the shaft or the supply, at a place where a fault's would be."""
+    evidence = reading.evidence
+    for source in evidence.sources:
+        comb, likeliest = source.comb, source.explanations[0]
+        if (
+            likeliest.origin.kind not in ("shaft", "electrical")
+            or comb.size < _HIDING_SIZE
+            or comb.kurtosis < _IMPULSIVE
+        ):
+            continue
+        damage = next((e for e in source.explanations if is_damage(e, evidence) and e.origin.fault != "cage"), None)
+        if damage and damage.probability > _CONCEIVABLE and comb.prominence > _MAY_BE_A_RATE:
+            rate, fault = rate_of(comb.position, reading), fault_name(damage.origin.fault)
+            yield f"Impacts at {rate} fit {fault}, but {_rival(likeliest, source, reading)}."
+        for fault in ("outer_race", "inner_race"):
+            sign = reading.signs.get(fault)
+            if sign and (order := sign.origin.order):
+                multiple = round(order * reading.speed / comb.position)
+                if abs(multiple * comb.position - order * reading.speed) < _UNRESOLVED_BINS:
+                    yield (
+                        f"The {FAULT_WORDS[fault]} frequency coincides with {round(order)}x, where impacts that keep "
+                        "time with the shaft could hide a fault. A longer recording would part them."
+                    )

@@ -1,0 +1,46 @@
+"""The broad shape of a spectrum: where its content ends, and how much of it is plain white noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_CELLS = 64
+# What lies this far under the loud part of a spectrum, from some frequency up, was filtered away.
+_EMPTY_DB = 50.0
+_LOUD_QUANTILE = 0.9
+# The white noise's level is that of the quiet cells, below where an anti-alias filter starts to fall.
+_QUIET_QUANTILE, _FLAT_SHARE = 0.1, 0.75
+# Under this share, what is left of a band is mostly the error in that level.
+_LEAST_OWN_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Background:
+    """Powers in equal cells of `cell` bins."""
+
+    cell: int
+    total: np.ndarray  # with tones
+    noise: np.ndarray  # that is put down to white noise
+    content: int  # bins up to the last cell that is not empty
+
+    @classmethod
+    def of(cls, magnitude: np.ndarray) -> "Background":
+        cell = max(1, len(magnitude) // _CELLS)
+        power = np.square(magnitude[: len(magnitude) // cell * cell]).reshape(-1, cell) + 1e-20
+        level = np.exp(np.log(power).mean(axis=1) + np.euler_gamma)  # tones hardly lift a mean of logs
+        ranked = np.sort(level)
+        loud = ranked[int(_LOUD_QUANTILE * len(ranked))]
+        filled = int(np.flatnonzero(level >= loud * 10 ** (-_EMPTY_DB / 10))[-1]) + 1
+        flat = np.sort(level[: max(1, int(_FLAT_SHARE * filled))])
+        white = flat[int(_QUIET_QUANTILE * len(flat))]
+        # A quiet band of a loud machine is not noise: none is left with less than the machine's mean level.
+        noise = np.clip(level - (flat.mean() - white), 0, white)
+        return cls(cell, power.mean(axis=1), noise, len(magnitude) if filled == len(level) else filled * cell)
+
+    def own_share(self, starts: np.ndarray, width: int, whitened: bool) -> np.ndarray:
+        """The share of each band that is the machine's own signal. Whitening gives all its cells one weight."""
+        weights = 1 / self.total if whitened else np.ones(len(self.total))
+        total, noise = (np.r_[0, np.cumsum(weights * power)] for power in (self.total, self.noise))
+        first = np.minimum(starts // self.cell, len(self.total) - 1)
+        last = np.clip((starts + width) // self.cell, first + 1, len(self.total))
+        return np.maximum(1 - (noise[last] - noise[first]) / (total[last] - total[first] + 1e-30), _LEAST_OWN_SHARE)

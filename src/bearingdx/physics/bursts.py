@@ -1,0 +1,72 @@
+"""A spall on a rolling element is on the track only now and then, so it strikes in bursts.
+
+Each burst starts at its own phase. That leaves no lines in the envelope spectrum, but humps at the same places.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..dsp.envelope import Envelopes
+
+_WIDEST_BANDS = 11  # the whole band, its halves and its quarters
+# Elements skid, so the rate may lie this far under and over the geometry's; rivals are sought this far off.
+_UNDER, _OVER, _RIVALS, _STEP = 0.06, 0.03, 0.4, 0.01
+_CELLS_PER_HUMP = 48
+# Bursts are impacts. Under this kurtosis a hump is more likely a sound cage's rattle, and counts for less.
+_IMPULSIVE = 4.0
+_LOG_NOISE_VARIANCE = np.pi**2 / 6  # of the log of an exponentially distributed power
+
+
+@dataclass(frozen=True)
+class Bursts:
+    position: float  # in bins
+    row: int
+    score: float  # in standard deviations of what noise gives, less for a band with few impacts
+    rival: float  # the best score at a rate that is not this one
+
+    def humps(self, magnitudes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For five harmonics, the mean power on the hump over that in the valleys beside it, and its depth."""
+        multiple = np.arange(magnitudes.shape[1]) / self.position
+        powers, depths = np.zeros((2, 5))
+        for index in range(min(5, int(multiple[-1] - 0.5))):
+            distance = np.abs(multiple - index - 1)
+            hump, valleys = (magnitudes[self.row, part] for part in (distance < 0.08, np.abs(distance - 0.4) < 0.1))
+            if len(hump):
+                powers[index], depths[index] = np.mean(hump**2) / np.mean(valleys**2), 2 * hump.max()
+        return powers, depths
+
+
+def find_bursts(envelopes: Envelopes, expected: float) -> Bursts | None:
+    """Match humps at the first two harmonics with the log power, in which sharp lines count for little."""
+    rows = np.flatnonzero(envelopes.whitened)[:_WIDEST_BANDS]
+    cell = max(1, int(expected / _CELLS_PER_HUMP))
+    cells = min(int(4 * expected), envelopes.spectra.shape[1] - 1) // cell
+    if cells * cell < 3 * expected:
+        return None
+    level = 2 * np.log(np.abs(envelopes.spectra[rows, 1 : 1 + cells * cell]) + 1e-9)
+    level = level.reshape(len(rows), cells, cell).mean(axis=2)
+    bins = (np.arange(cells) + 0.5) * cell + 0.5
+    level -= _running_mean(level, round(expected / cell))
+
+    offsets = np.arange(-_RIVALS, _RIVALS, _STEP)
+    multiple = (bins / (expected * np.exp(offsets[:, None]))).astype(np.float32)
+    humps = np.cos(2 * np.pi * multiple) + 0.5 * np.cos(4 * np.pi * multiple)
+    humps *= (multiple > 0.5) & (multiple < 2.5)
+    scores = level @ humps.T / np.sqrt(np.square(humps).sum(axis=1) * _LOG_NOISE_VARIANCE / cell)
+    scores *= np.sqrt(np.clip(envelopes.kurtosis[rows, None] / _IMPULSIVE, 0, 1))
+    inside = (offsets > -_UNDER) & (offsets < _OVER)
+    row, best = np.unravel_index((scores * inside).argmax(), scores.shape)
+    return Bursts(
+        position=float(expected * np.exp(offsets[best] if inside[best] else 0)),
+        row=int(rows[row]),
+        score=float(scores[row, best] * inside[best]),
+        rival=float(scores[:, ~inside].max()),
+    )
+
+
+def _running_mean(level: np.ndarray, width: int) -> np.ndarray:
+    sums = np.cumsum(np.pad(level, ((0, 0), (1, 0))), axis=1)
+    first = np.maximum(np.arange(level.shape[1]) - width // 2, 0)
+    last = np.minimum(first + width, level.shape[1])
+    return (sums[:, last] - sums[:, first]) / (last - first)
