@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..diagnosis.assessment import Assessment, examine
+from ..diagnosis.assessment import Assessment
+from ..diagnosis.physical import examine
 from ..diagnosis.result import NO_FAULT
 from ..diagnosis.sensor import check_sensor
 from ..physics.bearing import FAULTS

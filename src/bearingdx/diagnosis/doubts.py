@@ -89,6 +89,9 @@ def _unnamed(sign: Sign, reading: Reading) -> str:
 
 
 def _rival(explanation: Explanation, source: Source, reading: Reading) -> str:
+    if explanation.origin.kind == "electrical":  # a line on the shaft's harmonic and the mains' is told as the shaft's
+        on_the_shaft = (e for e in source.explanations if e.origin.kind == "shaft" and e.probability > _CONCEIVABLE)
+        explanation = next(on_the_shaft, explanation)
     origin = explanation.origin
     rpm = 60 * reading.evidence.hz(explanation.speed)
     if origin.kind == "shaft" and origin.shaft:

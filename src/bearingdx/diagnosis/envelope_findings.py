@@ -3,12 +3,12 @@
 from bisect import bisect
 
 from ..physics.evidence import Source
-from ..physics.signs import DAMAGE_SIZE, Reading, is_locked
+from ..physics.signs import DAMAGE_SIZE, PROMINENT, Reading, is_locked
 from .result import FAULT_WORDS, Finding
 from .wording import rate_of
 
-# Sound bearings have faint lines too. From this share of the size of damage they are worth watching.
-_WORTH_WATCHING = 0.45
+# Sound bearings have faint lines too. They are worth watching from this share of the size of damage, if sharp.
+_WORTH_WATCHING, _SHARP_HARMONICS = 0.45, 3
 # The summed depths from which a comb at a shaft's speed is a train of impacts, and a heavy one.
 _IMPACTS_SIZE, _HEAVY_IMPACTS_SIZE = 0.9, 2.0
 _IMPACTS_KURTOSIS = 1.5  # of that comb's band
@@ -39,7 +39,11 @@ def _faint_lines(reading: Reading) -> list[Finding]:
         f"with a depth of {sign.comb.depths.max():.0%}"
         for fault, sign in faint.items()
     )
-    watched = any(sign.comb.size > _WORTH_WATCHING * DAMAGE_SIZE[fault] for fault, sign in faint.items())
+    watched = any(
+        sign.comb.size > _WORTH_WATCHING * DAMAGE_SIZE[fault] and sign.comb.harmonics >= _SHARP_HARMONICS
+        for fault, sign in faint.items()
+        if fault != "cage"
+    )
     reason = f"There are real but shallow lines at {lines}. Sound bearings show such lines too."
     return [Finding("faint_lines", "low" if watched else "none", reason)]
 
@@ -51,6 +55,7 @@ def _shaft_impacts(reading: Reading) -> list[Finding]:
         for source in reading.evidence.sources
         if source.comb.size > _IMPACTS_SIZE
         and source.comb.kurtosis > _IMPACTS_KURTOSIS
+        and source.comb.prominence > PROMINENT
         and (source.explanations[0].origin.kind == "shaft" or is_locked(source.comb))
     ]
     return [_train(max(trains, key=lambda source: source.comb.size), reading)] if trains else []

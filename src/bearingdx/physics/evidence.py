@@ -105,7 +105,7 @@ def gather(
     shaft_lines = ShaftLines.of(
         speeds,
         signal=direct.tallest(np.array([True]), _SPEED_LINE_POWER),
-        envelope=reader.lines.tallest(np.ones(len(envelopes.bands), bool), _ENVELOPE_SPEED_LINE_POWER),
+        envelope=reader.lines.tallest(reader.usable, _ENVELOPE_SPEED_LINE_POWER),
     )
     lowest = max(_LEAST_CYCLES, _SLOWEST_ORDER * speeds.low * min(shaft.ratio for shaft in machine.shafts))
     highest = max(2 * lowest, _PAST_FASTEST * fastest * speeds.high)

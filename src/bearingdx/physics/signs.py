@@ -34,7 +34,9 @@ _FEW_IMPACTS = 1.0  # a kurtosis under which no band holds bursts
 # A comb is named beside a larger one, a fault's or an unexplained one, only from this share of its size.
 _SECOND_SHARE = 0.55
 _CAGE_SHARPNESS, _LOCKED_COHERENCE, _TURNS_TO_SHOW_SLIP = 0.35, 0.6, 20
-_SLOWEST_RACE, _PROMINENT, _HEAVY_SIZE = 1.8, 1.05, 0.8  # in orders; in prominence; in summed depths
+PROMINENT = 1.05  # the prominence from which a comb may be a rate of impacts
+_SLOWEST_RACE = 1.8  # in orders
+_HEAVY_SIZE = 0.8
 _NEAR = 0.03  # how far from its expected place a fault's lines are read, where no comb is put down to it
 _CONVINCING = 4.0  # log odds for a speed, as from one clear line at 1x
 
@@ -199,7 +201,7 @@ def _is_stranger(source: Source, evidence: Evidence) -> bool:
 
 
 def _may_be_a_rate(source: Source) -> bool:
-    return source.comb.prominence > _PROMINENT or source.probability(lambda e: e.origin.kind == "bearing") > 0.5
+    return source.comb.prominence > PROMINENT or source.probability(lambda e: e.origin.kind == "bearing") > 0.5
 
 
 def _speed(evidence: Evidence, leader: Sign | None) -> tuple[float, str]:
