@@ -17,11 +17,14 @@ from physics import foreign_signals
 from scipy.signal import butter, sosfilt
 
 import bearingdx
-from bearingdx.datasets.examples import Dataset
+from bearingdx.datasets.examples import Dataset, Example
 from bearingdx.datasets.splits import TIME_BLOCKS, Split, first_share, hold_back, time_split, without_seen
+from bearingdx.diagnosis.result import NO_FAULT
 from bearingdx.experiments import vieira
 from bearingdx.outputs import write_bytes
+from bearingdx.physics.bearing import FAULTS, Bearing
 from bearingdx.physics.machine import Machine
+from bearingdx.predictor.meanings import guess_meaning
 from bearingdx.runner import run_jobs
 from bearingdx.training.api import train_split
 from bearingdx.training.evaluation import score_windows, testing_windows
@@ -30,6 +33,8 @@ from bearingdx.training.fitting import Settings
 STORE = Path("build/accuracy")
 SIZES = ("007", "014", "021")
 SPEEDS = 4
+OUTCOMES = ("right", "wrong fault", "called healthy", "no verdict")
+MFPT = "bpfo=3.245,bpfi=4.755,bsf=2.555,ftf=0.406"
 
 
 def ten_classes():
@@ -38,13 +43,32 @@ def ten_classes():
 
 def tested(model, examples, snr=None, seed=0):
     result = score_windows(model, testing_windows(model.spec, examples).noisy(snr, seed), "", "")
-    return {"wrong": result.errors, "errors": result.errors_or_inconclusive, "windows": result.windows}
+    return {
+        "wrong": result.errors,
+        "errors": result.errors_or_inconclusive,
+        "unsure": result.inconclusive,
+        "windows": result.windows,
+    }
 
 
-def refused(model, recordings, bearings=None):
-    pairs = zip(recordings, bearings or [None] * len(recordings), strict=True)
-    verdicts = [model.predict(recording, bearing).verdict for recording, bearing in pairs]
+def refused(model, recordings):
+    verdicts = [model.predict(recording).verdict for recording in recordings]
     return {"inconclusive": verdicts.count("inconclusive"), "recordings": len(verdicts)}
+
+
+def tally(pairs):
+    """Of (truth, verdict) pairs, in which healthy is no_fault_found."""
+    counts = dict.fromkeys(OUTCOMES, 0)
+    for truth, verdict in pairs:
+        kind = "right" if verdict == truth else "wrong fault" if verdict in FAULTS else verdict
+        counts[{NO_FAULT: "called healthy", "inconclusive": "no verdict"}.get(kind, kind)] += 1
+    return counts
+
+
+def judged(model, examples):
+    verdicts = (model.predict(e.recording, e.machine, e.speed).verdict for e in examples)
+    meanings = (model.spec.meanings.get(verdict, verdict) for verdict in verdicts)
+    return tally(zip((guess_meaning(e.label) for e in examples), meanings, strict=True))
 
 
 def filtered_noises(count):
@@ -118,12 +142,65 @@ def sizes(held_out, arch):
     test = [e for e in examples if e.specimen.endswith(held_out)]
     split = Split("specimen", *hold_back([e for e in examples if e not in test]), test)
     model = train_split(Settings(arch), split, list(vieira.FAULT_TYPES)).model
-    recordings = [e.recording for e in test]
+    bare = [replace(e, machine=Machine(), speed=None, recording=replace(e.recording, rpm=None)) for e in test]
     return {
         f"Fault location, one size held out, {arch}": tested(model, test),
-        f"a held-out size, {arch}, bearing given": refused(model, recordings, [e.bearing for e in test]),
-        f"a held-out size, {arch}, no bearing given": refused(model, recordings),
+        f"Fault location, one size held out, {arch}, no speed or bearing given": tested(model, bare),
+        f"A held-out size, {arch}": judged(model, test),
+        f"A held-out size, {arch}, no speed or bearing given": judged(model, bare),
     }
+
+
+def other_rigs_examples():
+    uestc = bearingdx.load_dataset(data() / "uestc/manifest.csv").examples
+    mfpt = {
+        "outer_race": next((data() / "mfpt").glob("*.mat")),
+        "inner_race": data() / "formats/InnerRaceFault_vload_1.mat",
+    }
+    early = [path for path in sorted((data() / "ims").iterdir()) if path.name < "2004.02.16"]
+    ims = [
+        r
+        for path in early + sorted((data() / "ims-run1").iterdir())
+        for r in bearingdx.read_all(path, rate=20_000, rpm=2000)
+    ]
+    races = [e for e in uestc if e.label.endswith("race")] + [
+        Example.of(bearingdx.read(path, rpm=1500), label, machine=Bearing.parse(None, None, MFPT))
+        for label, path in mfpt.items()
+    ]
+    healthy = [e for e in uestc if e.label == "healthy"]
+    healthy += [Example.of(r, "healthy", machine=Bearing.from_name("ZA-2115")) for r in ims]
+    seconds = [(e, round(e.recording.rate)) for e in races]
+    pieces = [e.cut(start, start + n) for e, n in seconds for start in range(0, len(e.recording) - n + 1, n)]
+    return {"race faults": races, "race faults, a second at a time": pieces, "healthy": healthy}
+
+
+def other_rigs(seed):
+    run = bearingdx.train(data() / "cwru/by_location.csv", seed=seed)
+    rows = {}
+    for name, examples in other_rigs_examples().items():
+        rows[f"Other rigs, {name}: compact"] = judged(run.model, examples)
+        for how, model in (("diagnose with compact", run.model), ("diagnose alone", None)):
+            found = (bearingdx.diagnose(e.recording, e.bearing, model=model).meaning for e in examples)
+            rows[f"Other rigs, {name}: {how}"] = tally(
+                zip((guess_meaning(e.label) for e in examples), found, strict=True)
+            )
+    return rows
+
+
+def captures(seed):
+    """Twelve captures of 4096 samples a label, as a hand-held collector stores them; tested on all the others."""
+    cut = [
+        [
+            replace(e, recording=replace(e.recording, file=f"{e.label}{start}")).cut(start, start + 4096)
+            for start in range(0, len(e.recording) - 4095, 4096)
+        ]
+        for e in ten_classes().examples
+    ]
+    order = [np.random.default_rng(seed).permutation(len(own)) for own in cut]
+    given = [own[place] for own, places in zip(cut, order, strict=True) for place in places[:12]]
+    others = [own[place] for own, places in zip(cut, order, strict=True) for place in places[12:]]
+    model = bearingdx.train(Dataset("captures", given), seed=seed).model
+    return {"Ten classes, twelve 4096-sample captures each": tested(model, others)}
 
 
 def unseen_bearings(number, sensor):
@@ -142,8 +219,8 @@ def speeds(source):
     model = train_split(Settings(), time_split(own), dataset.labels).model
     return {
         "uestc, another speed": [tested(model, target) for target in others],
-        "uestc, another speed, no bearing given": [
-            tested(model, [replace(e, machine=Machine()) for e in target]) for target in others
+        "uestc, another speed, no speed given": [
+            tested(model, [replace(e, speed=None) for e in target]) for target in others
         ],
     }
 
@@ -165,6 +242,8 @@ SECTIONS = {
     "few": [(few, fold) for fold in FOLDS],
     "loads": [(loads, source) for source in range(4)],
     "sizes": [(sizes, size, arch) for arch in ("compact", "wdcnn") for size in SIZES],
+    "rigs": [(other_rigs, seed) for seed in range(3)],
+    "captures": [(captures, seed) for seed in range(3)],
     "vieira": [(unseen_bearings, number, sensor) for number in range(10) for sensor in vieira.SENSORS],
     "speeds": [(speeds, source) for source in range(SPEEDS)],
     "ip1dcnn": [(second_paper, fold, denoise) for denoise in (True, False) for fold in FOLDS],
@@ -187,21 +266,34 @@ def report(results):
 
     def accuracy(name, runs):
         shares = [100 - 100 * run["errors"] / run["windows"] for run in runs]
-        errors, wrong, windows = (total(runs, key) for key in ("errors", "wrong", "windows"))
+        errors, unsure, windows = (total(runs, key) for key in ("errors", "unsure", "windows"))
+        right, wrong_verdicts = 100 - 100 * errors / windows, 100 * (errors - unsure) / max(windows - unsure, 1)
         spread = f"{min(shares):.1f}–{max(shares):.1f}"
-        return name, f"{100 - 100 * errors / windows:.2f}", errors, wrong, windows, len(runs), spread
+        return name, f"{right:.2f}", errors, unsure, f"{wrong_verdicts:.2f}", windows, len(runs), spread
 
     def having(key):
         return [(name, runs) for name, runs in results.items() if key in runs[0]]
 
     print_table(
-        ("Task", "Accuracy (%)", "Errors", "Wrong best label", "Windows", "Tests", "Range (%)"),
+        (
+            "Task",
+            "Accuracy (%)",
+            "Errors",
+            "Of which no verdict",
+            "Wrong verdicts (%)",
+            "Windows",
+            "Tests",
+            "Range (%)",
+        ),
         (accuracy(*pair) for pair in having("windows")),
     )
     scores = {name: [run["auroc"] for run in runs] for name, runs in having("auroc")}
     print_table(
         ("Task", "AUROC", "Runs"),
         ((name, f"{np.mean(own):.1f} ± {np.std(own, ddof=1):.1f}", len(own)) for name, own in scores.items()),
+    )
+    print_table(
+        ("Recordings", *OUTCOMES), ((name, *(total(runs, o) for o in OUTCOMES)) for name, runs in having("right"))
     )
     counts = {name: (total(runs, "inconclusive"), total(runs, "recordings")) for name, runs in having("recordings")}
     print_table(

@@ -7,10 +7,11 @@ from rig import noise, one_each
 
 import bearingdx
 from bearingdx.datasets.windows import Windows
-from bearingdx.models import backbones, bayesformer, blocks, cwms_gan, gadf_dscm, hmm, ip1dcnn, qnn_bilstm
-from bearingdx.models.base import Shape
+from bearingdx.models import backbones, bayesformer, blocks, cwms_gan, gadf_dscm, hmm, ip1dcnn, qnn_bilstm, registry
+from bearingdx.models.base import Network, Shape
 from bearingdx.models.fast_convnext import FastBlock
-from bearingdx.models.registry import architecture, architectures
+from bearingdx.models.registry import Architecture, Recipe, architecture, architectures
+from bearingdx.physics.features import FORMAT_1
 from bearingdx.predictor.verdicts import judge
 
 CONVNEXT = architecture("phdn").backbone
@@ -112,16 +113,50 @@ def test_bayesformer_samples_attention_and_averages():
 
 
 def test_hmm_scores_are_hmmlearns_viterbi_scores():
-    from hmmlearn.hmm import CategoricalHMM
-
     net, x = hmm.HMM(Shape(2, 480)), wave(40, 1, 480)
     net.estimate(x, torch.arange(40) % 2)
-    chain = CategoricalHMM(3, n_features=hmm.SYMBOLS)
+    chain = pytest.importorskip("hmmlearn.hmm").CategoricalHMM(3, n_features=hmm.SYMBOLS)
     chain.startprob_, chain.transmat_, chain.emissionprob_ = (
         logs.double().softmax(dim=-1).numpy()
         for logs in (net.log_start[1], net.log_transition[1], net.log_emission[:, 1].T)
     )
     assert float(net(x)[0, 1]) == pytest.approx(chain.decode(net.symbols(x)[0, :, None].numpy())[0], abs=1e-3)
+
+
+def test_baum_welch_is_hmmlearns():
+    rng = np.random.default_rng(0)
+    ours = hmm.Chain(rng.dirichlet(np.ones(3)), rng.dirichlet(np.ones(3), 3), rng.dirichlet(np.ones(hmm.SYMBOLS), 3))
+    sequences = rng.integers(10, size=(6, 25)).cumsum(axis=1) // 5
+    priors = dict.fromkeys(["startprob_prior", "transmat_prior", "emissionprob_prior"], 1 + hmm.PSEUDO_COUNT)
+    theirs = pytest.importorskip("hmmlearn.hmm").CategoricalHMM(3, n_iter=4, tol=-np.inf, init_params="", **priors)
+    theirs.n_features, (theirs.startprob_, theirs.transmat_, theirs.emissionprob_) = hmm.SYMBOLS, ours
+    theirs.fit(sequences.reshape(-1, 1), [25] * 6)
+    for _ in range(4):
+        ours = hmm.baum_welch_step(ours, sequences)
+    assert all(map(np.allclose, ours, (theirs.startprob_, theirs.transmat_, theirs.emissionprob_)))
+
+
+def test_a_plugins_inherited_estimate_runs_and_its_evidence_needs_no_other_argument(manifest, monkeypatch):
+    class Estimating(Network):
+        def __init__(self, shape):
+            super().__init__(shape)
+            self.register_buffer("estimated", torch.zeros(()))
+
+        def estimate(self, wave, labels):
+            self.estimated += 1
+
+    class Inheriting(Estimating):
+        def __init__(self, shape):
+            super().__init__(shape)
+            self.head = torch.nn.Linear(len(FORMAT_1), shape.classes)
+
+        def forward(self, wave, evidence):
+            return self.head(evidence)
+
+    entry = Architecture("mine", Inheriting, recipe=Recipe(epochs=5, learning_rate=0.05), evidence=True)
+    monkeypatch.setitem(registry._REGISTRY, "mine", entry)
+    run = bearingdx.train(manifest, "mine")
+    assert run.model.scorer.network.estimated == 1 and run.test.accuracy > 0.9
 
 
 def test_a_difference_field_is_the_sine_of_differences_in_angle():

@@ -14,7 +14,7 @@ import psutil
 import pytest
 from rig import KNOWN, LABELS, one_each, write_rig
 
-from bearingdx.experiments import protocols, runs
+from bearingdx.experiments import protocols, robustness, runs
 from bearingdx.experiments.reproduce import Store, plan
 from bearingdx.experiments.summary import notes, summarise
 from bearingdx.experiments.tables import TABLES, Line, Table
@@ -143,7 +143,7 @@ def test_every_table_is_planned_and_drawn(name, manifest, tmp_path):
         measures = {cell.measure: 50 + number**2 % 7 for cell in planned.cells}
         store[key] = result | {"measures": measures, "windows": dict.fromkeys(measures, 1)}
     rows = summarise(planned, store)
-    assert {row["protocol"] for row in rows} == {"paper", "strict"}
+    assert {row["protocol"] for row in rows} == set(planned.table.protocols)
     assert not planned.jobs or any(row["row"].startswith("compact") for row in rows)
     html = experiment_page(planned, store, rows, notes(planned, rows))
     assert 'class="plot"' in html and "stand-in" in html
@@ -157,6 +157,42 @@ def test_a_run_measures_noise_and_transfers(manifest, protocol):
     measures, windows = result["measures"], result["windows"]
     assert measures["snr -10"] < measures["snr 10"] and measures["to 2 with 0.3"] > 60
     assert windows["snr 10"] == np.sum(result["confusion"]) and windows["to 2 with 0.3"] < windows["to 2 with 0.1"]
+
+
+def test_stored_runs_are_not_reused_once_the_training_code_changes(manifest, monkeypatch):
+    def keys():
+        runs.code_fingerprint.cache_clear()
+        return set(plan(TABLES["networks-rig"], str(manifest)).jobs)
+
+    before, read = keys(), Path.read_bytes
+    for edited, kept in (("loop.py", False), ("vmd.py", False), ("protocols.py", False), ("page.py", True)):
+        monkeypatch.setattr(Path, "read_bytes", lambda path, name=edited: read(path) + b"#" * (path.name == name))
+        assert (keys() == before) == kept
+    runs.code_fingerprint.cache_clear()
+
+
+@pytest.mark.parametrize(("name", "overlap"), [("networks-cwru", False), ("networks-rig", True)])
+def test_the_second_papers_networks_get_the_same_denoised_samples(manifest, name, overlap):
+    jobs = [job for job in plan(TABLES[name], str(manifest)).jobs.values() if job.run.arch != "compact"]
+    for protocol in ("paper", "strict"):
+        first, *others = (runs._parts(job.run, job.dataset) for job in jobs if job.run.protocol == protocol)
+        assert all(parts.spec.front_end.denoise and (parts.train.array == first.train.array).all() for parts in others)
+        samples = sum(len(example.recording) for example in jobs[0].dataset.examples)
+        assert (first.train.array.size > samples) == overlap
+
+
+def test_the_robustness_table_tests_what_training_never_showed(manifest, tmp_path):
+    other = write_rig(tmp_path, each=1, first_seed=100, rate=14_500)  # its resonances lie elsewhere
+    jobs = plan(TABLES["robustness"], str(manifest), seeds=1, other_data=str(other)).jobs.values()
+    job = next(job for job in jobs if job.run.arch == "cnn-large")
+    split, new = runs._held_out(job.run, job.dataset)
+    assert {e.specimen for e in new} == {f"{label}0" for label in LABELS}
+    assert not {e.specimen for e in new} & {e.specimen for e in split.train + split.validation + split.test}
+    measures = runs.perform(job)["measures"]
+    assert measures["known"] > 95 and measures["new"] > 95 and measures["other"] < 90
+    tests = robustness.tests_of(None, split.test, new, None, 0)
+    assert tests["0 dB"][0].recording.rms / tests["known"][0].recording.rms == pytest.approx(2**0.5, rel=0.05)
+    assert measures["parameters"] == pytest.approx(9.1, abs=0.5) and measures["seconds"] > 0
 
 
 def test_the_first_papers_noise_is_in_the_signal_and_not_in_its_padding(monkeypatch):

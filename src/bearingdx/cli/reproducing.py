@@ -20,7 +20,8 @@ def reproduce(
     budget: Annotated[
         Literal["quick", "paper"], Parameter(help="paper: its epochs, repeats and image size.")
     ] = "quick",
-    data: Annotated[str | None, Parameter(help="Other DATA, in place of the paper's.")] = None,
+    data: Annotated[str | None, Parameter(help="Your DATA, in place of the paper's.")] = None,
+    other_data: Annotated[str | None, Parameter(help="For robustness: DATA from another rig, to test on.")] = None,
     arch: Annotated[tuple[str, ...], Parameter(help="Give this architecture a row too.")] = (),
     seeds: Annotated[int | None, Parameter(help="Repeats of each run.")] = None,
     out: Annotated[Path, Parameter(help="The folder for pages, tables and finished runs.")] = Path("bearingdx-results"),
@@ -48,7 +49,7 @@ def reproduce(
     plans = {}
     for each in stems:
         try:
-            plans[each] = plan(TABLES[each], data, budget=budget, archs=arch, seeds=seeds)
+            plans[each] = plan(TABLES[each], data, budget=budget, archs=arch, seeds=seeds, other_data=other_data)
         except BearingdxError as error:
             if name != "all":
                 raise
@@ -71,10 +72,11 @@ def reproduce(
                 emit({"table": each, **row})
             continue
         say("", planned.table.title)
-        pairs = zip(rows[::2], rows[1::2], strict=True)
+        protocols = planned.table.protocols
+        cells = [rows[start : start + len(protocols)] for start in range(0, len(rows), len(protocols))]
         table(
-            ("", "", "printed", "paper's protocol", "strict"),
-            ([a["row"], a["column"], a["paper"], a["mean"], b["mean"]] for a, b in pairs),
+            ("", "", "printed", *(f"{protocol} protocol" for protocol in protocols)),
+            ([cell[0]["row"], cell[0]["column"], cell[0]["paper"], *(row["mean"] for row in cell)] for cell in cells),
         )
         say(*notes(planned, rows), f"Page: {stems[each]}.html")
     return 0 if len(plans) == len(stems) else 1

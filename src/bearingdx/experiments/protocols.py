@@ -16,7 +16,6 @@ from ..training.api import cut_split, spec_for
 from ..training.evaluation import testing_windows
 from ..training.fitting import Settings
 
-PROTOCOLS = ("paper", "strict")
 _SECOND_WINDOW, _SECOND_STRIDE = 1200, 300
 
 
@@ -68,14 +67,14 @@ def class_lengths(dataset: Dataset) -> dict[str, int]:
 
 
 def paper_windows(
-    dataset: Dataset, labels: list[str], paper: int, lengths: dict[str, int], window: int | None = None
+    dataset: Dataset, labels: list[str], lengths: dict[str, int], window: int | None = None, stride: int | None = None
 ) -> Windows:
-    """The first paper's segments, zero-padded to the longest, or the second's overlapping windows."""
+    """Segments of each label's length, zero-padded to the longest. They overlap only if `stride` is given."""
     window = window or max(lengths.values())
 
     def cut(example: Example) -> np.ndarray:
         length = min(lengths[example.label], window)
-        segments = standardised(windows_of(example.recording.samples, length, length if paper == 1 else _SECOND_STRIDE))
+        segments = standardised(windows_of(example.recording.samples, length, stride or length))
         return np.pad(segments, ((0, 0), (0, window - length)))
 
     arrays = [cut(example) for example in dataset.examples]
@@ -94,9 +93,11 @@ def at_random(windows: Windows, shares: tuple[float, ...], seed: int) -> list[Wi
     return [windows[np.sort(np.concatenate(part))] for part in parts]
 
 
-def paper_parts(dataset: Dataset, settings: Settings, paper: int, shares: tuple[float, ...], share: float) -> Parts:
+def paper_parts(
+    dataset: Dataset, settings: Settings, paper: int, shares: tuple[float, ...], share: float, *, overlap: bool = False
+) -> Parts:
     lengths = class_lengths(dataset) if paper == 1 else dict.fromkeys(dataset.labels, _SECOND_WINDOW)
-    windows = paper_windows(dataset, dataset.labels, paper, lengths)
+    windows = paper_windows(dataset, dataset.labels, lengths, stride=_SECOND_STRIDE if paper == 2 and overlap else None)
     train, validation, test = at_random(windows, shares[:2], settings.seed)
     if not (len(validation) and len(test)):
         raise InputError(f"{dataset.name}: gives too few windows of {windows.length} samples; use longer recordings")
@@ -105,15 +106,20 @@ def paper_parts(dataset: Dataset, settings: Settings, paper: int, shares: tuple[
     return Parts(spec, train, validation, test, "random windows", list(lengths.values()) if paper == 1 else None)
 
 
-def strict_parts(dataset: Dataset, settings: Settings, share: float) -> Parts:
+def strict_parts(dataset: Dataset, settings: Settings, share: float, *, overlap: bool = True) -> Parts:
     """Our default split. Each seed takes the next fold."""
     dataset = dataset.at_rate(dataset.lowest_rate)
     splits = make_splits(dataset, "auto", window=architecture(settings.arch).window or 1024)
     split: Split = splits[settings.seed % len(splits)]
-    spec = spec_for(settings, split, dataset.labels)
+    return parts_of(split, dataset.labels, settings, share, overlap=overlap)
+
+
+def parts_of(split: Split, labels: list[str], settings: Settings, share: float = 1, *, overlap: bool = True) -> Parts:
+    spec = spec_for(settings, split, labels)
     if share < 1:
         split = replace(split, train=first_share(split.train, share, spec.front_end.window)[0])
-    parts = cut_split(spec, split, settings.recipe.stride)
+    recipe = settings.recipe
+    parts = cut_split(spec, split, recipe.stride if overlap or recipe.steps else 1)
     return Parts(spec, parts["train"], parts["validation"], parts["test"], split.name)
 
 
@@ -123,7 +129,7 @@ def transfer_parts(
     """Windows of another condition to fine-tune on, and the rest to test on."""
     front_end = spec.front_end
     if protocol == "paper":
-        windows = paper_windows(target, spec.labels, 1, class_lengths(target), front_end.window)
+        windows = paper_windows(target, spec.labels, class_lengths(target), front_end.window)
         known, rest = at_random(windows, (fraction,), seed)
         return known, rest
     first, others = first_share(target.at_rate(front_end.rate).examples, fraction, front_end.window)

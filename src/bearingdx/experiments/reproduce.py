@@ -16,7 +16,8 @@ from ..errors import UsageError
 from ..models.registry import DEFAULT, PLUGIN_PREFIX, architecture
 from ..outputs import write_bytes
 from ..runner import run_jobs
-from .protocols import PROTOCOLS, at_condition
+from .protocols import at_condition
+from .robustness import by_location, hold_out_bearing
 from .runs import Job, Run, estimate_seconds, perform
 from .tables import Line, Table
 
@@ -40,6 +41,7 @@ class Plan:
     budget: str
     cells: list[Cell]
     jobs: dict[str, Job]
+    other: Dataset | None = None
 
     @property
     def is_stand_in(self) -> bool:
@@ -47,7 +49,13 @@ class Plan:
 
 
 def plan(
-    table: Table, data: str | None = None, *, budget: str = "quick", archs: Sequence[str] = (), seeds: int | None = None
+    table: Table,
+    data: str | None = None,
+    *,
+    budget: str = "quick",
+    archs: Sequence[str] = (),
+    seeds: int | None = None,
+    other_data: str | None = None,
 ) -> Plan:
     source = data or table.data
     if source is None:
@@ -55,7 +63,16 @@ def plan(
     dataset = load_dataset(source)
     if table.labels and set(table.labels) <= set(dataset.labels):
         dataset = replace(dataset, examples=[example for example in dataset.examples if example.label in table.labels])
-    fingerprint = hashlib.sha256("".join(example.fingerprint() for example in dataset.examples).encode()).hexdigest()
+    other, columns = None, table.columns
+    if table.other_data:
+        dataset = by_location(dataset)
+        hold_out_bearing(dataset, 0)  # refuse unfit data before any work
+        if other_data or not data:  # the user's own data start no download
+            other = by_location(load_dataset(other_data or table.other_data))
+        else:
+            columns = tuple(column for column in columns if not column.measure.startswith("other"))
+    examples = dataset.examples + (other.examples if other else [])
+    fingerprint = hashlib.sha256("".join(example.fingerprint() for example in examples).encode()).hexdigest()
     repeats = seeds or (table.quick_repeats if budget == "quick" else table.repeats)
 
     cells = []
@@ -63,22 +80,24 @@ def plan(
     for row in _rows(table, [DEFAULT, *archs], budget):
         # A row at full size would take most of a quick run's time, so it gets one seed.
         count = 1 if budget == "quick" and "image_size" in row.changes and not seeds else repeats
-        for place, column in enumerate(table.columns):
+        for place, column in enumerate(columns):
             changes = table.shared | column.changes | row.changes
             at_condition(dataset, changes.get("condition"))  # refuse unfit data before any work
-            for protocol in PROTOCOLS:
+            for protocol in table.protocols:
                 options = {name: value for name, value in changes.items() if name in _RUN_FIELDS}
                 runs = [Run(protocol=protocol, budget=budget, seed=seed, **options).settled() for seed in range(count)]
                 own = {
                     job.key(fingerprint): job
-                    for job in (Job(run, dataset, architecture(run.arch), torch.get_num_threads()) for run in runs)
+                    for job in (
+                        Job(run, dataset, architecture(run.arch), torch.get_num_threads(), other) for run in runs
+                    )
                 }
                 jobs |= own
                 paper = row.paper[place] if place < len(row.paper) else None
                 cells.append(
                     Cell(row.label, column.label, protocol, paper, column.measure.format(**changes), list(own))
                 )
-    return Plan(table, dataset, budget, cells, jobs)
+    return Plan(table, dataset, budget, cells, jobs, other)
 
 
 def _rows(table: Table, extra: list[str], budget: str) -> list[Line]:
@@ -98,7 +117,7 @@ def _rows(table: Table, extra: list[str], budget: str) -> list[Line]:
 
 
 class Store:
-    """Finished runs, one file each, named by their settings, seed, data and architecture's source."""
+    """Finished runs, one file each, named by their settings, seed and data, and by the code that made them."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

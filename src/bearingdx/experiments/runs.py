@@ -1,33 +1,40 @@
 """One run: a model trained once, and everything that any cell reads from it."""
 
 import hashlib
+import sys
 import time
 from dataclasses import asdict, dataclass, replace
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from .. import __version__
-from ..datasets.examples import Dataset
+from ..datasets.examples import Dataset, Example
+from ..datasets.splits import Split
 from ..datasets.windows import Windows
 from ..models.registry import Architecture, architecture, architectures, register_architecture
 from ..predictor.devices import best_device
 from ..predictor.model import Model
 from ..predictor.torch_backend import build_scorer
 from ..training.adaptation import fine_tune
+from ..training.api import with_fusion
 from ..training.evaluation import score_windows
 from ..training.feed import Feed
 from ..training.fitting import Settings, fit_model
 from ..training.loop import fit
-from .protocols import Parts, at_condition, paper_parts, strict_parts, transfer_parts
+from . import robustness
+from .protocols import Parts, at_condition, paper_parts, parts_of, strict_parts, transfer_parts
 from .tables import FIRST_PAPER_SHARES, FRACTIONS, SNRS
 
 QUICK_IMAGE = 64
 # At the quick budget training ends after about this many windows, by paper; a fine-tuning after a quarter.
 QUICK_WINDOWS = {1: 4096, 2: 20_480}
 QUICK_TEST_WINDOWS = 600
+QUICK_EPOCHS = {1: 10, 2: 30}  # at most, by paper
+# The parts of the package that cannot change a result. Each network's source counts for its own runs only.
+_NO_BEARING_ON_RESULTS = ("cli", "io", "models", "report", "server")
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,10 @@ class Run:
     snr: float | None = None  # for training, validation and test alike
     noisy_tests: bool = False
     transfers: bool = False
+    denoise: bool | None = None
+    overlap: bool = True  # of the second paper's windows, and of the strict protocol's for training
+    evidence: bool = False
+    robustness: bool = False
 
     def settled(self) -> "Run":
         """With defaults spelled out, so that cells which ask for the same work share it."""
@@ -61,7 +72,8 @@ class Run:
             self.arch,
             batch_size=self.batch_size,
             image_size=self.image_size or 224,
-            evidence=False,
+            denoise=self.denoise,
+            evidence=self.evidence,
             pretrained=self.pretrained,
             seed=self.seed,
             stop_early=self.budget == "quick",
@@ -77,10 +89,20 @@ class Job:
     dataset: Dataset
     entry: Architecture
     threads: int
+    other: Dataset | None = None
 
     def key(self, data_fingerprint: str) -> str:
-        parts = (self.run, data_fingerprint, self.entry.fingerprint(), self.threads, QUICK_WINDOWS, __version__)
+        parts = (self.run, data_fingerprint, self.entry.fingerprint(), self.threads, code_fingerprint())
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+@cache
+def code_fingerprint() -> str:
+    """Of all the source and built-in weights that training and testing go through."""
+    package = Path(__file__).parent.parent
+    files = sorted(path for suffix in ("py", "safetensors") for path in package.rglob(f"*.{suffix}"))
+    used = (path for path in files if path.relative_to(package).parts[0] not in _NO_BEARING_ON_RESULTS)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in used)).hexdigest()
 
 
 def perform(job: Job) -> dict[str, Any]:
@@ -93,6 +115,7 @@ def perform(job: Job) -> dict[str, Any]:
     train, validation, test = (
         parts.noisy(w, run.snr, 3 * run.seed + n) for n, w in enumerate((parts.train, parts.validation, parts.test))
     )
+    began = time.perf_counter()
     model, history = fit_model(settings, parts.spec, train, validation)
     result = score_windows(model, test, parts.split, "")
     measures = {name: 100 * value for name, value in result.metrics.items()}
@@ -102,6 +125,14 @@ def perform(job: Job) -> dict[str, Any]:
     for snr in SNRS if run.noisy_tests else ():
         measures[f"snr {snr}"] = _accuracy(model, parts.noisy(parts.test, snr, 3 * run.seed + 2))
     tested = dict.fromkeys(measures, result.windows)
+    if run.robustness:
+        split, new = _held_out(run, job.dataset)
+        model = with_fusion(settings, model, split.train + split.validation)
+        measures["seconds"], tested["seconds"] = time.perf_counter() - began, 0
+        tests = robustness.tests_of(model, split.test, new, job.other, run.seed)
+        most = QUICK_TEST_WINDOWS if run.budget == "quick" else sys.maxsize
+        for name, figure in robustness.measure(model, tests, most).items():
+            measures[name], tested[name] = figure
     for target in {0, 1, 2} - {run.condition} if run.transfers else ():
         for fraction in FRACTIONS:
             known, rest = transfer_parts(
@@ -125,12 +156,18 @@ def perform(job: Job) -> dict[str, Any]:
     }
 
 
+def _held_out(run: Run, dataset: Dataset) -> tuple[Split, list[Example]]:
+    return robustness.hold_out_bearing(dataset.at_rate(dataset.lowest_rate), run.seed)
+
+
 def _parts(run: Run, dataset: Dataset) -> Parts:
     dataset = at_condition(dataset, run.condition)
-    if run.protocol == "paper":
-        parts = paper_parts(dataset, run.settings, run.paper, run.shares, run.share)
+    if run.robustness:
+        parts = parts_of(_held_out(run, dataset)[0], dataset.labels, run.settings)
+    elif run.protocol == "paper":
+        parts = paper_parts(dataset, run.settings, run.paper, run.shares, run.share, overlap=run.overlap)
     else:
-        parts = strict_parts(dataset, run.settings, run.share)
+        parts = strict_parts(dataset, run.settings, run.share, overlap=run.overlap)
     if run.budget != "quick":
         return parts
     train = parts.train if run.settings.recipe.steps else parts.train.at_most(QUICK_WINDOWS[run.paper] // 3)
@@ -148,7 +185,7 @@ def _epochs(run: Run, windows: int, quick_windows: int) -> int:
         return recipe.epochs
     if recipe.steps:  # a fixed schedule, cut to a third, or to one short epoch when fine-tuning
         return max(1, recipe.epochs // 3) if quick_windows == QUICK_WINDOWS[run.paper] else 2
-    return max(2, min(recipe.epochs, 10, round(quick_windows / windows)))
+    return max(2, min(recipe.epochs, QUICK_EPOCHS[run.paper], round(quick_windows / windows)))
 
 
 def _accuracy(model: Model, windows: Windows) -> float:

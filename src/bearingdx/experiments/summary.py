@@ -10,7 +10,7 @@ from ..dsp.segments import best_length, candidate_lengths
 from ..models.registry import architecture
 from .protocols import class_lengths, conditions_of
 from .reproduce import Plan, Store
-from .runs import QUICK_IMAGE, QUICK_TEST_WINDOWS, QUICK_WINDOWS
+from .runs import QUICK_EPOCHS, QUICK_IMAGE, QUICK_TEST_WINDOWS, QUICK_WINDOWS
 
 COLUMNS = (
     "row",
@@ -96,12 +96,18 @@ def notes(plan: Plan, rows: list[dict[str, Any]]) -> list[str]:
     runs = [job.run for job in plan.jobs.values()]
     if any(run.condition is not None for run in runs):
         found.append(", ".join(f"N{n} is {name}" for n, name in enumerate(conditions_of(plan.dataset)[:3], 1)) + ".")
-    leak = "each class has its own zero-padded length" if runs[0].paper == 1 else "windows overlap across the split"
-    strict = next(row for row in rows if row["protocol"] == "strict")
-    found.append(
-        f"The paper's protocol splits windows at random, {leak}, and files at another rate are taken as they are. "
-        f"The strict one brings all to one rate, and splits by {strict['split']} before cutting windows."
-    )
+    if plan.other:
+        found.append(f"The other data are {plan.other.name}, as far as they have the same labels.")
+    if "paper" in plan.table.protocols:
+        leak = "windows overlap across the split" if runs[0].overlap else "one recording serves both sides"
+        leak = "each class has its own zero-padded length" if runs[0].paper == 1 else leak
+        strict = next(row for row in rows if row["protocol"] == "strict")
+        found.append(
+            f"The paper's protocol splits windows at random, {leak}, and files at another rate are taken as they are. "
+            f"The strict one brings all to one rate, and splits by {strict['split']} before cutting windows."
+        )
+    if runs[0].denoise:
+        found.append("Every network gets denoised samples, under both protocols.")
     for arch in dict.fromkeys(run.arch for run in runs):
         if (noise := architecture(arch).recipe.noise_db) is not None:
             found.append(
@@ -112,7 +118,8 @@ def notes(plan: Plan, rows: list[dict[str, Any]]) -> list[str]:
         found.append(
             f"Cut for the quick budget: {max(row['seeds'] for row in rows)} seed(s) for the paper's "
             f"{plan.table.repeats}; training ends after "
-            f"about {QUICK_WINDOWS[runs[0].paper]} windows, after ten epochs, or as soon as validation has converged "
+            f"about {QUICK_WINDOWS[runs[0].paper]} windows, after {QUICK_EPOCHS[runs[0].paper]} epochs, "
+            f"or as soon as validation has converged "
             f"(a fixed schedule is cut to a third); at most {QUICK_TEST_WINDOWS} test windows"
             + (f"; images of {QUICK_IMAGE} px unless a row says otherwise." if runs[0].paper == 1 else ".")
         )

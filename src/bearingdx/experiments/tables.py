@@ -1,8 +1,11 @@
-"""Every table of the two papers: its rows, its columns and the figures that the paper printed."""
+"""Every table of the two papers, and one of ours: its rows, its columns and the figures that the paper printed."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..models.registry import BUILT_IN
+
+PROTOCOLS = ("paper", "strict")
 SNRS = (-10, -5, 0, 5, 10)
 FRACTIONS = (0.3, 0.2, 0.1)
 # Shares for training, validation and testing under each paper's own protocol.
@@ -33,14 +36,17 @@ class Table:
     baseline: str | None = None  # the row that the others are t-tested against
     paper_lengths: dict[str, tuple[int, ...]] = field(default_factory=dict)
     note: str = ""
+    protocols: tuple[str, ...] = PROTOCOLS
+    other_data: str | None = None  # tested on, and never trained on
 
 
 def _row(arch: str, *paper: float | None, suffix: str = "", **changes: Any) -> Line:
     return Line(f"{arch}{suffix}", {"arch": arch, **changes}, paper=paper)
 
 
-def _networks(title: str, data: str | None, *rows: Line, **more: Any) -> Table:
-    shared = {"paper": 2, "shares": _SECTION_3_1}
+def _networks(title: str, data: str | None, *rows: Line, overlap: bool = False, **more: Any) -> Table:
+    """Section 3.1 denoises the samples once for all networks, and overlaps them only on its own rig."""
+    shared = {"paper": 2, "shares": _SECTION_3_1, "denoise": True, "overlap": overlap}
     return Table(title, data, rows, shared=shared, figures=("bars", "curves", "confusion"), **more)
 
 
@@ -183,6 +189,7 @@ TABLES = {
         "Second paper, Table 4: four networks on a four-condition rig",
         None,
         *(_row("cnn-large"), _row("cnn-small"), _row("p1dcnn", 98.94), _row("ip1dcnn", 99.56)),
+        overlap=True,
         note="The paper's rig is not public.",
     ),
     "methods": Table(
@@ -193,12 +200,41 @@ TABLES = {
             _row("ip1dcnn-lite", 99.68, 99.65, 99.67),
         ),
         tuple(Line(name.capitalize(), measure=name) for name in ("accuracy", "precision", "f1")),
-        shared={"paper": 2, "shares": _SECTION_3_2_2},
+        shared={"paper": 2, "shares": _SECTION_3_2_2, "overlap": False},
         repeats=30,
         quick_repeats=3,
         labels=("healthy", "inner_race_007", "inner_race_021", "outer_race_007", "outer_race_021", "ball_007"),
         figures=("bars", "radar", "confusion"),
         baseline="ip1dcnn-lite",
         note="The paper does not name its six classes, and its text holds only its own method's figures.",
+    ),
+    "robustness": Table(
+        "Ours: every architecture on a new fault size, under noise and on other data",
+        "cwru:load=all,healthy=no",
+        (
+            # The quick budget is by paper: the first one's networks are the large ones.
+            *(Line(e.name, {"arch": e.name, "paper": 2 if e.window else 1}) for e in BUILT_IN if not e.fused),
+            _row("compact", suffix=", no evidence"),
+            _row("compact", evidence=True),
+        ),
+        (
+            Line("Known bearings", measure="known"),
+            Line("At 0 dB", measure="0 dB"),
+            Line("At -5 dB", measure="-5 dB"),
+            Line("New size", measure="new"),
+            Line("New size, sure and wrong", measure="new, sure and wrong"),
+            Line("Other data", measure="other"),
+            Line("Other data, sure and wrong", measure="other, sure and wrong"),
+            Line("Parameters, thousands", measure="parameters"),
+            Line("Seconds to train", measure="seconds"),
+        ),
+        shared={"paper": 2, "robustness": True},
+        repeats=3,
+        quick_repeats=3,
+        figures=("curves",),
+        note="Labels are fault locations. Each seed holds out one bearing of each, which on CWRU is one fault size; "
+        "known bearings are tested on a block of time. Sure and wrong is the share of windows with a wrong verdict.",
+        protocols=("strict",),
+        other_data="cwru:load=all,end=fan,healthy=no",
     ),
 }

@@ -11,12 +11,13 @@ _FILTERS, _TAPS, _HOP = 32, 64, 16
 _SMOOTHING = 0.05
 _DROPOUT = 0.2
 
-# Half of each batch is nearly clean but from a very different machine state, and half is buried in noise
+# Part of each batch is nearly clean but from a very different machine state, and the rest is buried in noise
 # but otherwise hardly changed. Both at once would leave nothing to learn from.
-_GROUPS = 8
+_GROUPS, _NOISY_GROUPS = 8, 5
 _PATH_DB, _PATH_KNOTS, _SPEED = 10.0, 24, 0.04
 _MILD_PATH, _MILD_SPEED_SHARE = 0.3, 0.25
-_LOWEST_SNR_DB, _CLEAN_SNR_DB = -12.0, 10.0
+_LOWEST_SNR_DB, _CLEAN_SNR_DB = -14.0, 10.0
+_NOISE_SKEW = 3  # crowds the ratios towards the lowest, where there is most to learn
 
 
 def _stack(*layers: tuple[int, int, int, int]) -> list[nn.Module]:
@@ -88,15 +89,17 @@ class Compact(Network):
         return torch.stack(self.votes(wave)).sum(dim=0)
 
     def loss(self, views: Views, labels: Tensor) -> Tensor:
-        """Each view must be right by itself, or the easiest would do all the work."""
-        return torch.stack([self.cross_entropy(vote, labels, _SMOOTHING) for vote in self.votes(views["wave"])]).sum()
+        """Each view must be right by itself as well as with the others, or the easiest would do all the work."""
+        votes = torch.stack(self.votes(views["wave"]))
+        alone = torch.stack([self.cross_entropy(vote, labels, _SMOOTHING) for vote in votes]).sum()
+        return alone + self.cross_entropy(votes.sum(dim=0), labels)
 
     def augment(self, wave: Tensor) -> Tensor:
         """Another transfer path, speed and noise level. Gain goes with the z-score, and shift with the stride."""
         length, device = wave.shape[1], wave.device
         altered = []
         for number, spectra in enumerate(torch.fft.rfft(wave - wave.mean(dim=1, keepdim=True)).chunk(_GROUPS)):
-            clean, count = number % 2 == 0, len(spectra)
+            clean, count = number >= _NOISY_GROUPS, len(spectra)
             knots = torch.randn(count, 1, _PATH_KNOTS, device=device) * torch.rand(count, 1, 1, device=device)
             path_db = (
                 F.interpolate(knots, spectra.shape[1], mode="linear")[:, 0] * _PATH_DB * (1 if clean else _MILD_PATH)
@@ -106,7 +109,9 @@ class Compact(Network):
             x = torch.cat([x, x[:, : length // 8]], dim=1)[:, :length]
             chance = torch.rand(count, 1, device=device)
             snr_db = (
-                _CLEAN_SNR_DB + 40 * chance if clean else _LOWEST_SNR_DB + (_CLEAN_SNR_DB - _LOWEST_SNR_DB) * chance**2
+                _CLEAN_SNR_DB + 40 * chance
+                if clean
+                else _LOWEST_SNR_DB + (_CLEAN_SNR_DB - _LOWEST_SNR_DB) * chance**_NOISE_SKEW
             )
             altered.append(x + torch.randn_like(x) * x.std(dim=1, keepdim=True) * 10 ** (-snr_db / 20))
         return torch.cat(altered)

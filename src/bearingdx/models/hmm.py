@@ -1,6 +1,6 @@
 """One discrete hidden Markov model for each class: Baum-Welch to train, Viterbi to score."""
 
-import logging
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +11,33 @@ from .blocks import fourier_basis, frames, power
 
 STATES, SYMBOLS = 3, 64
 _FRAME = 48
-_MOST_SEQUENCES = 300
+_MOST_SEQUENCES, _ITERATIONS = 300, 30
+_SHAPES = ((STATES,), (STATES, STATES), (STATES, SYMBOLS))
+PSEUDO_COUNT = 0.1  # keeps a symbol or move that training never saw from ruling a class out
+
+
+class Chain(NamedTuple):
+    start: np.ndarray
+    transition: np.ndarray
+    emission: np.ndarray
+
+
+def baum_welch_step(chain: Chain, sequences: np.ndarray) -> Chain:
+    """One re-estimation from symbols shaped (sequences, steps), by the scaled forward-backward algorithm."""
+    emitted = chain.emission.T[sequences.T]  # (steps, sequences, states)
+    forward, backward, scale = np.empty_like(emitted), np.ones_like(emitted), np.empty_like(emitted[..., :1])
+    for step in range(len(emitted)):
+        joint = (forward[step - 1] @ chain.transition if step else chain.start) * emitted[step]
+        scale[step] = joint.sum(axis=1, keepdims=True)
+        forward[step] = joint / scale[step]
+    emitted /= scale
+    for step in reversed(range(1, len(emitted))):
+        backward[step - 1] = (emitted[step] * backward[step]) @ chain.transition.T
+    states = forward * backward
+    moves = chain.transition * np.einsum("tsi,tsj->ij", forward[:-1], (emitted * backward)[1:])
+    symbols = [np.bincount(sequences.T.ravel(), share.ravel(), SYMBOLS) for share in states.transpose(2, 0, 1)]
+    counts = (each + PSEUDO_COUNT for each in (states[0].sum(axis=0), moves, np.array(symbols)))
+    return Chain(*(each / each.sum(axis=-1, keepdims=True) for each in counts))
 
 
 class HMM(Network):
@@ -40,10 +66,8 @@ class HMM(Network):
         return (codebook.square().sum(dim=1) - 2 * spectra @ codebook.T).argmin(dim=2)
 
     def estimate(self, wave: Tensor, labels: Tensor) -> None:
-        from hmmlearn.hmm import CategoricalHMM
         from sklearn.cluster import KMeans
 
-        logging.getLogger("hmmlearn").setLevel(logging.ERROR)
         seed = int(torch.randint(1 << 30, ()))
         spectra = self.spectra(wave).flatten(0, 1).cpu().numpy()
         sample = spectra[:: 1 + len(spectra) // 20_000]
@@ -51,15 +75,13 @@ class HMM(Network):
         self.codebook.copy_(torch.from_numpy(np.resize(centres, self.codebook.shape)))
         for label in labels.unique().tolist():
             sequences = self.symbols(wave[labels == label])[:_MOST_SEQUENCES].cpu().numpy()
-            # The priors keep a symbol or move that training never saw from ruling a class out.
-            priors = {"startprob_prior": 1.1, "transmat_prior": 1.1, "emissionprob_prior": 1.1}
-            chain = CategoricalHMM(
-                STATES, n_features=SYMBOLS, n_iter=30, random_state=seed, implementation="scaling", **priors
-            )
-            chain.fit(sequences.reshape(-1, 1), [sequences.shape[1]] * len(sequences))
-            self.log_start[label] = torch.from_numpy(np.log(chain.startprob_))
-            self.log_transition[label] = torch.from_numpy(np.log(chain.transmat_))
-            self.log_emission[:, label] = torch.from_numpy(np.log(chain.emissionprob_.T))
+            rng = np.random.default_rng(seed)
+            chain = Chain(*(rng.dirichlet(np.ones(shape[-1]), shape[:-1]) for shape in _SHAPES))
+            for _ in range(_ITERATIONS):
+                chain = baum_welch_step(chain, sequences)
+            self.log_start[label] = torch.from_numpy(np.log(chain.start))
+            self.log_transition[label] = torch.from_numpy(np.log(chain.transition))
+            self.log_emission[:, label] = torch.from_numpy(np.log(chain.emission.T))
 
     def forward(self, wave: Tensor) -> Tensor:
         """The log probability of each class's best state path."""

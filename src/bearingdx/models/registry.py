@@ -66,7 +66,7 @@ class Architecture:
 
 
 _PHDN = Recipe(50, 32, 1e-4, 5e-5, warmup=0, cooldown=2, stride=0.5, reduced_precision=True)
-_COMPACT = Recipe(12, 64, 6e-3, 1e-2, warmup=0.15, patience=None, stride=1 / 16, steps=80, noise_db=-12)
+_COMPACT = Recipe(12, 64, 6e-3, 1e-2, warmup=0.15, patience=None, stride=1 / 16, steps=80, noise_db=-14)
 _CONVNEXT = "convnext_tiny.fb_in1k"
 
 
@@ -78,7 +78,7 @@ def _second_paper(name: str, network: str, summary: str, *, denoise: bool = Fals
     return Architecture(name, network, summary, 1200, denoise=denoise)
 
 
-_BUILT_IN = [
+BUILT_IN = [
     Architecture(
         "compact",
         "compact:Compact",
@@ -110,14 +110,14 @@ _BUILT_IN = [
     _second_paper("cwms-gan", "cwms_gan:CWMSGAN", "A classifying discriminator trained against a wavelet generator"),
     _second_paper("qnn-bilstm", "qnn_bilstm:QNNBiLSTM", "Quadratic neurons, then a bidirectional LSTM"),
 ]
-_REGISTRY = {architecture.name: architecture for architecture in _BUILT_IN}
+_REGISTRY = {architecture.name: architecture for architecture in BUILT_IN}
 DEFAULT = "compact"
 PLUGIN_PREFIX = "bearingdx_plugin_"
 
 
 def register_architecture(architecture: Architecture) -> None:
     """Add an architecture to every command. Call it from a file that BEARINGDX_PLUGINS names."""
-    if any(architecture.name == built_in.name for built_in in _BUILT_IN):
+    if any(architecture.name == built_in.name for built_in in BUILT_IN):
         raise UsageError(f"{architecture.name!r} is a built-in architecture; choose another name")
     _REGISTRY[architecture.name] = architecture
 

@@ -63,7 +63,8 @@ def weights_as_of_today(metadata: Mapping[str, str], arrays: dict[str, np.ndarra
     converted.pop("faults_seen", None)
     if fields["arch"] == "compact" and fields["front_end"]["evidence"]:
         converted |= {new: arrays[old] for old, new in moved.items()}
-    return converted | {"new_bearing_trust": np.ones((), np.float32), "known_within": np.ones((), np.float32)}
+    neutral = ("new_bearing_trust", "known_within", "familiarity.strictness")
+    return converted | {name: np.ones((), np.float32) for name in neutral}
 
 
 def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:

@@ -19,6 +19,8 @@ _NOISE_STEP_DB = 4
 _SCATTER_ALLOWED = 1.2
 # And a match must stand this far above what scatter gives by chance, in squared standard deviations.
 _CHANCE = 20
+# What a remainder counts for. With it, bearings at another load stay under about 0.25.
+_STRICTNESS = 1.3
 # Plain noise scores a half where it leaves unexplained this share of what the known shapes leave.
 _PLAIN_SHARE = 0.2
 # The least score that counts as unfamiliar. A change of load or speed stays under it.
@@ -29,6 +31,7 @@ class Familiarity(nn.Module):
     basis: Tensor
     plain: Tensor
     shapes: Tensor
+    strictness: Tensor
 
     def __init__(self, window: int) -> None:
         super().__init__()
@@ -39,6 +42,7 @@ class Familiarity(nn.Module):
         self.register_buffer("basis", fourier_basis(self.frame, bins), persistent=False)
         self.register_buffer("plain", _plain_noises(np.arange(bins.start, bins.stop) / self.frame), persistent=False)
         self.register_buffer("shapes", torch.zeros(1, self.basis.shape[1] // 2))
+        self.register_buffer("strictness", torch.tensor(_STRICTNESS))
 
     def spectrum(self, wave: Tensor) -> Tensor:
         framed = wave[:, 0].unfold(1, self.frame, self.hop).contiguous()  # one large product, not many small
@@ -55,7 +59,7 @@ class Familiarity(nn.Module):
         match, mismatch = self._fit(shape, self.shapes)
         _, plain_mismatch = self._fit(shape, self.plain)
         chance = _CHANCE * self.scatter
-        distance = 1 - match / (match.square() + mismatch + chance).sqrt()
+        distance = 1 - match / (match.square() + self.strictness * mismatch + chance).sqrt()
         return distance, mismatch / (mismatch + plain_mismatch / _PLAIN_SHARE + 2 * chance)
 
     def _fit(self, shape: Tensor, candidates: Tensor) -> tuple[Tensor, Tensor]:
