@@ -44,6 +44,7 @@ class Channel:
     clock: Clock | None
     breaks: tuple[int, ...]
     full_scale: float | None
+    rows: int  # with the empty cells at its end
     table: int
     place: int  # among its table's columns
 
@@ -137,6 +138,7 @@ def _channels(table: Table, number: int) -> list[Channel]:
                 clock=clock,
                 breaks=tuple(sorted(row for row in breaks if 0 < row < len(values))),
                 full_scale=column.full_scale,
+                rows=len(column.values),
                 table=number,
                 place=place,
             )

@@ -1,5 +1,6 @@
 """Choosing among a file's channels, and telling the user of those that were left."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -49,28 +50,18 @@ def contents_of(tables: list[Table], wanted: Wanted, file: str | None = None) ->
     turning = _find(wanted.tacho, channels, own, "`tacho`") if wanted.tacho else None
     chosen = _choose(channels, own, turning, wanted, notes)
 
-    recordings, used = [], list(chosen)
-    for channel in chosen:
-        found = in_unit(
-            recording_of(channel, wanted.rate, wanted.rpm), channel.full_scale, wanted.unit, wanted.sensitivity
-        )
-        if speed := turning or (None if wanted.rpm else _speed_beside(channel, own)):
-            found = _with_tachometer(found, channel, speed, wanted)
-            used.append(speed)
-        recordings.append(found)
+    speeds = [turning or (None if wanted.rpm else _speed_beside(channel, own)) for channel in chosen]
+    left = [channel for channel in channels if channel not in chosen and channel not in speeds]
     if wanted.channel is None:
-        notes += _left_out([c for c in channels if c not in used], own)
-    others = {
-        c.name: c.role if c is not turning or c.role != roles.VIBRATION else roles.TACHOMETER
-        for c in channels
-        if c not in chosen
-    }
-    return Contents(
-        [replace(found, file=file, notes=(*found.notes, *notes)) for found in recordings],
-        others,
-        chosen,
-        used[len(chosen)] if recordings[0].tacho else None,
-    )
+        notes += _left_out(left, own)
+    elif chosen[0].role != roles.VIBRATION:
+        notes.append(f"This channel seems to hold no vibration ({chosen[0].role}), and was taken as asked.")
+    recordings = [_recording(channel, speed, wanted) for channel, speed in zip(chosen, speeds, strict=True)]
+    others = {channel.name: channel.role for channel in channels if channel not in chosen}
+    if turning and roles.is_signal(turning.role):
+        others[turning.name] = roles.TACHOMETER
+    named = [replace(found, file=file, notes=(*found.notes, *notes)) for found in recordings]
+    return Contents(named, others, chosen, speeds[0])
 
 
 def listed(names: list[str], most: int = 32) -> str:
@@ -142,13 +133,19 @@ def _speed_beside(channel: Channel, channels: list[Channel]) -> Channel | None:
     return beside[0] if beside else speeds[0] if len(speeds) == 1 else None
 
 
-def _with_tachometer(found: Recording, channel: Channel, speed: Channel, wanted: Wanted) -> Recording:
+def _recording(channel: Channel, speed: Channel | None, wanted: Wanted) -> Recording:
+    found = recording_of(channel, wanted.rate, wanted.rpm)
+    if channel.role == roles.VIBRATION or wanted.channel is not None:
+        found = in_unit(found, channel.full_scale, wanted.unit, wanted.sensitivity)
+    if speed is None:
+        return found
     if speed.values.dtype.kind not in "fiu":
         raise InputError(f"its channel {speed.name!r} holds no numbers; give `tacho` another")
     turning = recording_of(speed, None)
-    if len(speed.values) == len(channel.values) or turning.rate == recording_of(channel, None).rate:
-        alongside = speed.clock is not None or len(speed.values) == len(channel.values) or turning.rate
-        turning = replace(turning, rate=found.rate if alongside else None)
+    if turning.rate == recording_of(channel, None).rate:
+        # The file's one rate cannot be that of a channel with far fewer or more rows, which spans the same time.
+        in_step = math.isclose(speed.rows, channel.rows, rel_tol=0.1)
+        turning = replace(turning, rate=found.rate if in_step else None)
     tacho = tachometer(turning, found, wanted.pulses or 1, channel.clock.origin if channel.clock else 0.0)
     median = float(np.median(tacho.values)) if tacho.kind == "speed" else None
     return replace(found, tacho=tacho, rpm=wanted.rpm or median or found.rpm)

@@ -43,7 +43,7 @@ _ONE_SIGNED = (SPECTRUM, SPEED, "temperature", "supply", "level", "label")
 _TIME = re.compile(
     r"(?:elapsed|rel|relative|sample|unix|epoch|utc|host|device|sensor|system)?"
     r"(?:t|ts|times?|timestamps?|datetime|clock|ticks?|zeit|temps|tiempo|tempo|время|时间|時間)"
-    r"(?:elapsed|utc|stamp|[mun]?s|\d+)?"
+    r"(?:elapsed|utc|stamp|[mun]?s|\d+)?|year|month|day|date|hours?|minutes?"
 )
 _FREQUENCY = re.compile(r"f|freq|frequency|frequencies|frequenz|fréquence|orders?|hz|频率|周波数")
 _FEWEST_SAMPLES_TO_TELL = 32
@@ -62,6 +62,10 @@ def roles_of(columns: list[Column]) -> list[str]:
         column.role or _structure(column, key) or _measurement(column, key, beside_accelerometer)
         for column, key in zip(columns, keys, strict=True)
     ]
+    # Loggers that write no titles put the hour, minute and second before the fraction that rises.
+    parts = next((n for n, role in enumerate(roles) if role in (CLOCK, INDEX)), 0)
+    if parts >= 3 and all(not column.name and _is_part_of_time(column.values) for column in columns[:parts]):
+        roles[:parts] = [CLOCK] * parts
     if roles.count(VIBRATION) > 1:
         roles = [
             TACHOMETER if role == VIBRATION and _is_bare(column) and is_pulse_train(column.values) else role
@@ -135,6 +139,11 @@ def _bears_out(role: str, values: np.ndarray) -> bool:
     if role == "label":  # vibration in unsigned counts has one sign too, but never so few values
         return bool(np.mean(np.diff(head) != 0) < 0.1)
     return bool(min(np.mean(head < 0), np.mean(head > 0)) < 0.2)
+
+
+def _is_part_of_time(values: np.ndarray) -> bool:
+    head = values[:4096]
+    return bool(head.dtype.kind in "fiu" and (head % 1 == 0).all() and np.mean(np.diff(head) != 0) < 0.01)
 
 
 def _is_bare(column: Column) -> bool:

@@ -17,6 +17,7 @@ _RATE = re.compile(
     r"|samplespersec(?:ond)?|abtast(?:rate|frequenz)|fréquencedéchantillonnage|frecuenciademuestreo"
     r"|采样频?率|サンプリング周波数)([km]?hz)?"
 )
+_LIKE_A_RATE = re.compile(r"(?<!baud)(?<!bit)rate$|sampling|abtast")
 _STEP = re.compile(
     r"(?:dt|dx|deltat|deltax|x?increment|xinc|xaxisdelta|time(?:step|increment|interval)"
     r"|sampl(?:e|ing)(?:interval|period)|abtastintervall|采样间隔|サンプリング(?:周期|間隔)|測定間隔)(s|ms|us)?"
@@ -101,6 +102,8 @@ def stated(fields: Mapping[str, Any]) -> Stated:
                 found["rpm"] = round(60 * hertz, 9) if hertz else found.get("rpm")
             elif key in ("rate", "ratehz"):
                 bare_rate = _amount(value, unit or "Hz", "frequency")
+            elif _LIKE_A_RATE.search(key) and re.search(r"\d", str(value)):
+                found.setdefault("unread_rate", f"{title}: {value}"[:80])
         except InputError:
             of_speed = _RPM.fullmatch(key) or _SPEED.fullmatch(key)
             found["unread_speed" if of_speed else "unread_rate"] = f"{title}: {value}"[:80]
@@ -132,11 +135,15 @@ def _amount(value: Any, unit: str | None, *kinds: str) -> float | None:
 
 
 def start_time(value: Any) -> datetime | None:
-    """A date with a time of day; None for anything else."""
+    """A date and time with its zone; None for anything else, and for a date such as 1/2/2026 that could be two."""
+    text = re.sub(r"(\d:\d\d:\d\d):(\d+)", r"\1.\2", str(value).strip())  # some analysers write 03:04:05:006
+    if len(text) < len("1/2/2026"):
+        return None
+    from .times import read_times  # its patterns take long to compile, and most files state no time
+
     try:
-        text = re.sub(r"\b(\d)\b(?=[-/ ])", r"0\1", str(value).strip())
-        return datetime.fromisoformat(text.replace("/", "-"))
-    except ValueError:
+        return read_times([text])[0]
+    except InputError:
         return None
 
 

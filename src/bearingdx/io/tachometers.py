@@ -13,7 +13,7 @@ _FEWEST_PULSES = 3
 _FEWEST_CROSSINGS = 6
 _STEADY_SWING = 0.25
 _SLOWEST_RPM = 120.0  # a speed with no unit that is below this could be in Hz, volts or per cent
-_HEAD = 1 << 16
+_HEAD = 1 << 15
 
 
 def tachometer(turning: Recording, signal: Recording, pulses: int, origin: float = 0.0) -> Tachometer:
@@ -48,8 +48,13 @@ def _rpm_per(unit: str | None) -> float | None:
 def is_pulse_train(values: np.ndarray) -> bool:
     """Whether values switch regularly between two levels, as a tachometer's do and vibration never does."""
     head = values[:_HEAD].astype(np.float64)
-    low, high = head.min(), head.max()
-    if not np.mean(np.abs(head - (low + high) / 2) > 0.3 * (high - low)) > 0.95:
+    above = head > (head.min() + head.max()) / 2
+    if not 0 < above.sum() < len(head):
+        return False
+    # From 0 at the low level to 1 at the high one. Impacts ring to both sides, and pulses hardly overshoot.
+    low, high = np.median(head[~above]), np.median(head[above])
+    scaled = (head - low) / (high - low)
+    if np.mean(np.abs(scaled - above) < 0.2) < 0.9 or scaled.min() < -0.3 or scaled.max() > 1.3:
         return False
     periods = np.diff(_crossings(head)[::2])
     return len(periods) >= _FEWEST_PULSES and bool(np.median(np.abs(np.diff(periods)) / periods[1:]) < 0.1)

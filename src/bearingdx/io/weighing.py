@@ -39,8 +39,6 @@ def recording_of(channel: Channel, rate: float | None, rpm: float | None = None)
 def in_unit(found: Recording, full_scale: float | None, unit: str | None, sensitivity: str | float | None) -> Recording:
     """A recording in the user's unit, which may not contradict the file's, and converted by the sensitivity."""
     if unit and quantity(found.unit) and unit != found.unit:
-        if found.role != "vibration":
-            return found
         remedy = "convert it with `sensitivity`" if quantity(found.unit) == "raw" else "drop `unit`"
         raise InputError(f"states {found.unit} for channel {found.channel}, but {unit} was given; {remedy}")
     samples, unit, note = found.samples, unit or found.unit, ""
@@ -54,8 +52,6 @@ def in_unit(found: Recording, full_scale: float | None, unit: str | None, sensit
         unit = None
     elif full_scale and unit:
         note = f"The file's full scale is taken as 1 {unit}. If the recorder's differs, so do all levels."
-    elif unit and not quantity(unit):
-        note = f"The file's unit {unit!r} was not understood, so levels cannot be converted. Give `unit`."
     if sensitivity is not None and quantity(unit) in ("raw", None):
         gain, unit = sensor_gain(sensitivity, unit)
         samples = samples * gain

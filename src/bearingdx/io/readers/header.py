@@ -2,7 +2,7 @@
 
 import re
 
-from ...units import known_unit
+from ...units import MOTION, known_unit, quantity
 from ..stated import Stated, field_key, stated
 from .cells import EMPTY, MOMENT, NUMBER, TEXT, kind_of, split_cells
 
@@ -38,7 +38,7 @@ def _header_rows(lines: list[str], separator: str, filled: int) -> list[list[str
     rows: list[list[str]] = []
     loose = filled == 1 or separator == " "  # any line has enough cells then
     for line in reversed(lines[-_HEADER_ROWS:]):
-        row = split_cells(_COMMENT_MARK.sub("", line), separator) or [""]
+        row = _titles(_COMMENT_MARK.sub("", line), separator, filled) or [""]
         over_units = bool(rows) and _is_units(rows[0][:filled])  # scopes call their channels 1 and 2
         valued = bool(row[0]) and NUMBER in map(kind_of, row[1:2]) and not over_units
         is_field = valued or re.search(r"[:=]\s*\S|:$", row[0]) or (loose and _states_something(line))
@@ -48,13 +48,22 @@ def _header_rows(lines: list[str], separator: str, filled: int) -> list[list[str
     return rows
 
 
+def _titles(line: str, separator: str, count: int) -> list[str]:
+    if separator != " ":
+        return split_cells(line, separator)
+    # Between blanks a title may be several words, which end at a wider gap or with their unit.
+    splits = (split_cells(line, " "), re.split(r"\s{2,}|\t", line.strip()), re.split(r"(?<=[)\]])\s+", line.strip()))
+    return next((cells for cells in splits if len(cells) == count), [])
+
+
 def _states_something(line: str) -> bool:
     return stated(fields_in([line])) != Stated()
 
 
 def _is_units(row: list[str]) -> bool:
     cells = [cell for cell in row if cell.strip("()[]-")]
-    return bool(cells) and 2 * sum(bool(known_unit(cell)) for cell in cells) >= len(cells)
+    units = [unit for cell in cells if (unit := known_unit(cell))]
+    return bool(units) and (2 * len(units) >= len(cells) or any(quantity(unit) in MOTION for unit in units))
 
 
 def _labelled_units(lines: list[str], separator: str) -> list[str]:

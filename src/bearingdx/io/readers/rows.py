@@ -9,14 +9,16 @@ import polars as pl
 
 from ...errors import InputError
 from ..channels import names_axes
+from ..clock import rises
 from ..roles import CLOCK
 from ..stated import Stated, start_time, stated
-from ..tables import Table, titled
+from ..tables import Column, Table, titled
 from .cells import COMMENT, DATE, EMPTY, MOMENT, NUMBER, TEXT, TIME_OF_DAY, kind_of, split_cells, to_number
 from .layout import Layout, is_blank, without_comment
 
 Block = dict[int, np.ndarray]  # values by column
 _LONGEST_FOOTER = 500  # lines
+_MOST_TOTALS = 8
 
 
 class Rows:
@@ -66,7 +68,17 @@ class Rows:
             if n in self.moments:
                 start = Stated(start=start_time(first[n]) or start_time(f"{date} {first[n]}"))
                 columns[place] = replace(columns[place], unit="s", role=CLOCK, stated=start)
-        return Table(columns, stated(layout.fields), breaks=self.breaks, notes=self.notes)
+        return Table(self._without_totals(columns), stated(layout.fields), breaks=self.breaks, notes=self.notes)
+
+    def _without_totals(self, columns: list[Column]) -> list[Column]:
+        """A few last rows that have no time, where all others have one, are a spreadsheet's sums or means."""
+        times = columns[0].values
+        if len(columns) < 2 or times.dtype.kind != "f" or not np.isnan(times[-1:]).any() or not rises(times):
+            return columns
+        timed = len(times) - int(np.isnan(times[::-1][:_MOST_TOTALS]).argmin())
+        if timed < len(times):
+            self.notes.append(f"The last {len(times) - timed} row(s) have no time, and are not data.")
+        return [replace(column, values=column.values[:timed]) for column in columns]
 
     def _plain(self, source: Path | bytes, skip: int = 0) -> Block | None:
         schema = {str(n): pl.Float64 if n in self.numeric else pl.String for n in range(len(self.layout.kinds))}
