@@ -172,6 +172,11 @@ EXPORTS = {
         "1",
         None,
     ),
+    "a name and a unit that spell another unit": lambda: (
+        text("Run,A\nt (s),DE (g)", lambda n: f"{T[n]},{X[n]}"),
+        "DE",
+        "g",
+    ),
     "one long row": lambda: ("Sample rate: 5 kS/s\nacc (g)," + ",".join(map(str, X)), "acc", "g"),
     "a rate column": lambda: (text("a in m/s2,fs", lambda n: f"{X[n]},5000"), "a", "m/s²"),
     "LVM with no header": lambda: (text("", lambda n: f"{T[n]:.6f}\t{X[n]:.6f}".replace(".", ",")), "1", None),

@@ -67,7 +67,9 @@ _UNITS |= {name: (kind, 1.0, others) for kind, units in _NEVER_CONVERTED.items()
 
 def _key(text: str) -> str:
     plain = unicodedata.normalize("NFKC", text).casefold().replace("sec", "s").replace("−", "-")
-    return re.sub(r"[\s^*()\[\]]|(?<=.)(?:pk|peak)\W*$", "", plain)
+    plain = re.sub(r"(?<=\w)[\s(_-]*(?:pk|peak)\W*$", "", plain)
+    # A bracket after a word opens a unit, and is no part of one: "DE (g)" is not "deg".
+    return plain if re.search(r"\w\s*[(\[]", plain) else re.sub(r"[\s^*()\[\]]", "", plain)
 
 
 _BY_SPELLING = {_key(s): name for name, (_, _, others) in _UNITS.items() for s in [name, *others.split()]}

@@ -21,7 +21,7 @@ _SPREADSHEET_DAYS = (36_526, 73_050)  # 2000 to 2099
 _AXIS_COLUMN = re.compile(
     r"axis|axes|achse|channel|ch|kanal|sensor|direction|dir|variable|(?:sensor|channel)(?:id|name)"
 )
-_ABSCISSA = re.compile(r"x(?:axis|values?|data)?|abscissa|(?:col|column|var|unnamed)?\d*|.*time.*")
+_ABSCISSA = re.compile(r"x(?:axis|values?|data)?|abscissa|(?:col|column|var|unnamed)\d*|.*time.*")
 _MOST_AXES = 16
 
 
@@ -152,7 +152,7 @@ def _clock(column: Column, role: str) -> Clock:
     timing, origin, name = timing_of_clock(times), float(times[np.isfinite(times[:4096]).argmax()]), column.name
     counts_rows = abs(timing.rate - 1) < 1e-9
     seconds = si_factor(column.unit, "time")
-    if not seconds and not counts_rows and (role == CLOCK or _ABSCISSA.fullmatch(field_key(name))):
+    if not seconds and not counts_rows and (role == CLOCK or _is_abscissa(name)):
         seconds = si_factor(column.stated.axis_unit, "time") or _evident_unit(origin, timing.rate)
     if not seconds:
         # Gaps show in a counter, but a rising measurement jumps as it likes.
@@ -161,6 +161,11 @@ def _clock(column: Column, role: str) -> Clock:
     unix = _UNIX_TIMES[0] < origin * seconds < _UNIX_TIMES[1] and seconds <= 1
     start = column.stated.start or (datetime.fromtimestamp(origin * seconds, UTC) if unix else None)
     return Clock(name or "time", timing.in_hertz(seconds), True, origin * seconds, start)
+
+
+def _is_abscissa(name: str) -> bool:
+    """Whether a rising column's name leaves it free to be the time, as 'angle' or 'distance' does not."""
+    return not name or name.isdecimal() or any(_ABSCISSA.fullmatch(field_key(part)) for part in name.split("."))
 
 
 def _evident_unit(origin: float, rate: float) -> float | None:

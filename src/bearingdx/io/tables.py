@@ -80,4 +80,8 @@ def _unit_in_name(name: str) -> str | None:
     # A bare letter is more often an axis or a housing than a unit, so only spelled-out ones count.
     spelled = quantity(unit) in ("acceleration", "velocity") and last != "G" and name != "g"
     timed = quantity(unit) == "time" and unit != "min" and (last != "S" or "time" in name.lower())
-    return unit if spelled or timed or unit in ("mV", "rpm", "cpm", "Hz", "kHz") or (unit == "V" and len(last) > 1) else None
+    return (
+        unit
+        if spelled or timed or unit in ("mV", "rpm", "cpm", "Hz", "kHz") or (unit == "V" and len(last) > 1)
+        else None
+    )

@@ -42,7 +42,8 @@ def load(path: Path) -> list[Table]:
     if (moment := chunks.get(b"bext", b"")[_BROADCAST_TIME])[:1].isdigit():
         fields |= {"date": decode(moment[:10]), "time": decode(moment[10:]).replace("-", ":")}
     columns = [Column(str(n), row, full_scale=full_scale) for n, row in enumerate(samples.T, 1)]
-    table = Table(columns, replace(stated(fields), rate=rate, step=None))
+    known = stated(fields)
+    table = Table(columns, replace(known, rate=rate, step=None, unit=None if full_scale else known.unit))
     return [_calibrated(table, chunks[b"CAL1"]) if b"CAL1" in chunks else table]
 
 

@@ -2,10 +2,11 @@
 
 import logging
 from dataclasses import replace
-from datetime import UTC, timedelta
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from nptdms import TdmsFile
 from nptdms.log import log_manager
 from nptdms.scaling import get_scaling
@@ -49,8 +50,7 @@ def load(path: Path) -> list[Table]:
 
 def _column(channel: Any) -> Column:
     if channel.dtype.kind == "M":
-        column = Column.of_times(channel.name, channel[:])
-        return replace(column, stated=_in_utc(column.stated))
+        return Column.of_times(channel.name, channel[:])
     known = _stated(channel.properties)
     offset = channel.properties.get("wf_start_offset", 0) * (si_factor(known.axis_unit, "time") or 1)
     if known.start:
@@ -60,18 +60,15 @@ def _column(channel: Any) -> Column:
 
 def _stated(properties: dict[str, Any]) -> Stated:
     fields = {
-        _PROPERTIES.get(name, name): getattr(value, "item", lambda v=value: v)() for name, value in properties.items()
+        _PROPERTIES.get(name, name): value.item() if isinstance(value, np.generic) else value
+        for name, value in properties.items()
     }
     if fields.get("dt") == 1 and fields.get("x unit", "s") in ("s", ""):  # LabVIEW's default for an unknown step
         del fields["dt"]
     if axis := _AXES.get(str(fields.get("wf_xname")).lower()):
         fields["x unit"] = axis
-    return _in_utc(stated(fields))
-
-
-def _in_utc(known: Stated) -> Stated:
-    start = known.start if known.start and known.start.year != _EPOCH_YEAR else None
-    return replace(known, start=start and start.replace(tzinfo=start.tzinfo or UTC))
+    known = stated(fields)
+    return replace(known, start=None) if known.start and known.start.year == _EPOCH_YEAR else known
 
 
 def _is_unscaled(*properties: dict[str, Any]) -> bool:
