@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..dsp.noise import with_noise
 from ..dsp.segments import standardised
+from ..recording import Recording
 from .evidence import whole_evidence, window_evidence
 from .examples import Example
 
@@ -38,7 +40,7 @@ class Windows:
         That is read around the window, or in the `whole` example, and never beyond the example.
         """
         offsets = np.cumsum([0, *(len(example.recording) for example in examples)])
-        starts = [np.arange(0, len(example.recording) - length + 1, stride) for example in examples]
+        starts = [_starts(example.recording, length, stride) for example in examples]
         pieces = np.repeat(np.arange(len(examples)), [len(part) for part in starts])
         codes = np.array([labels.index(e.label) if e.label in labels else -1 for e in examples], np.int64)
 
@@ -92,3 +94,9 @@ class Windows:
     def at_most(self, count: int) -> "Windows":
         """An even selection."""
         return self[np.linspace(0, len(self) - 1, count).astype(int)] if len(self) > count else self
+
+
+def _starts(recording: Recording, length: int, stride: int) -> np.ndarray:
+    """No window spans a gap in time."""
+    parts = pairwise([0, *recording.breaks, len(recording)])
+    return np.concatenate([np.arange(start, stop - length + 1, stride) for start, stop in parts])

@@ -9,6 +9,7 @@ from ..datasets.splits import hold_back
 from ..datasets.windows import Windows
 from ..io import read
 from ..physics.bearing import Bearing
+from ..predictor.model import Model
 from ..training.api import window_for, with_fusion
 from ..training.evaluation import testing_windows
 from ..training.fitting import Settings, fit_model
@@ -41,14 +42,20 @@ def draw(examples: list[Example], number: int, healthy_sensor: str) -> tuple[lis
 
 def auroc(settings: Settings, train: list[Example], test: list[Example]) -> dict[str, float]:
     """For each fault type, the AUROC in per cent of its probability over one-second windows of the test."""
+    return scores(with_fusion(settings, _trained(settings, train), train), test)
+
+
+def _trained(settings: Settings, train: list[Example]) -> Model:
     labels = ["healthy", *FAULT_TYPES]
     fitting, validation = hold_back(train)
     window = settings.window or window_for(settings.arch, fitting, validation)
     spec = settings.spec(labels, _RATE, window, has_evidence=True)
     stride = max(1, round(settings.recipe.stride * window))
     windows = Windows.cut(fitting, labels, window, stride, features=spec.front_end.features)
-    model, _ = fit_model(settings, spec, windows, testing_windows(spec, validation))
-    model = with_fusion(settings, model, train)
+    return fit_model(settings, spec, windows, testing_windows(spec, validation))[0]
+
+
+def scores(model: Model, test: list[Example]) -> dict[str, float]:
     seconds = [e.cut(start, start + _RATE) for e in test for start in range(0, len(e.recording) - _RATE + 1, _RATE)]
     tested = testing_windows(model.spec, seconds)
     probabilities = model.score(tested).probabilities
