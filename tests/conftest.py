@@ -66,27 +66,42 @@ def cli(capsys, tmp_path, monkeypatch):
     return call
 
 
-@pytest.fixture
-def page():
-    """A headless Chromium page. A script error or a request beyond this machine fails the test."""
+@pytest.fixture(scope="module")
+def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs chromium on the PATH")
     from playwright.sync_api import sync_playwright
 
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic", "--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+def _watched_page(browser, **device):
+    """A script error, a dialog or a request beyond this machine fails the test."""
     problems = []
 
     def guard(route):
-        if route.request.url.startswith(("file:", "http://127.0.0.1:")):
+        if route.request.url.startswith(("file:", "blob:", "http://127.0.0.1:")):
             return route.continue_()
         problems.append(route.request.url)
         return route.abort()
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic", "--disable-gpu"])
-        page = browser.new_page()
-        page.route("**/*", guard)
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-        yield page
-        browser.close()
+    page = browser.new_page(**device)
+    page.context.route("**/*", guard)
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+    yield page
+    page.close()
     assert not problems
+
+
+@pytest.fixture
+def page(browser):
+    yield from _watched_page(browser, viewport={"width": 1200, "height": 900})
+
+
+@pytest.fixture
+def phone(browser):
+    yield from _watched_page(browser, viewport={"width": 390, "height": 750}, is_mobile=True, has_touch=True)

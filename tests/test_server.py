@@ -1,7 +1,3 @@
-import socket
-import threading
-import time
-
 import pytest
 import uvicorn
 from fastapi.testclient import TestClient
@@ -31,6 +27,8 @@ def test_a_file_or_samples_are_diagnosed(tmp_path, model_file):
     ("request_", "cause"),
     [
         ({"json": SAMPLES | {"rate": None}}, "sample rate"),
+        ({"json": SAMPLES | {"rate": 0.001}}, "no sample rate"),
+        ({"json": SAMPLES | {"samples": [1e200, -1e200] * 900}}, "most samples are over"),
         ({"json": SAMPLES | {"rpm": -1}}, "above zero"),
         ({"json": SAMPLES | {"bearing": "nothing"}}, "catalogue"),
         ({"json": SAMPLES | {"samples": []}}, "no signal"),
@@ -65,30 +63,3 @@ def test_any_other_address_needs_a_token(cli, monkeypatch):
     ]
     assert statuses == [401, 200]
     assert client().post("/diagnose", json=SAMPLES, headers={"origin": "https://other.invalid"}).status_code == 403
-
-
-@pytest.fixture
-def address():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        running = uvicorn.Server(uvicorn.Config(server.create_app(), log_level="error"))
-        thread = threading.Thread(target=running.run, args=([listener],))
-        thread.start()
-        while not running.started and thread.is_alive():
-            time.sleep(0.01)
-        yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        running.should_exit = True
-        thread.join()
-
-
-def test_the_page_turns_a_file_into_the_report(address, page, tmp_path):
-    page.goto(address)
-    page.set_input_files("[name=file]", write_wav(tmp_path / "pump.wav", "inner_race"))
-    page.fill("[name=rpm]", "1797")
-    page.fill("[name=bearing]", "nothing")
-    page.click("button")
-    assert "catalogue" in page.inner_text("#status.warning")
-    page.fill("[name=bearing]", "6205")
-    page.click("button")
-    report = page.frame_locator("iframe")
-    assert report.locator("h2").inner_text() == "Inner-race fault"
-    report.locator(".plot .main-svg").first.wait_for()

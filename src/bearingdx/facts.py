@@ -71,15 +71,6 @@ def _bearings(value: Any) -> tuple[Any, ...]:
     return (value,)
 
 
-def _choice(*choices: Any, read: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def chosen(value: Any) -> Any:
-        if read(value) not in choices:
-            raise UsageError(f"must be {' or '.join(map(str, choices))}, not {value}")
-        return read(value)
-
-    return chosen
-
-
 @dataclass(frozen=True)
 class Fact:
     """How one field of `Facts` is named, explained and read."""
@@ -89,6 +80,15 @@ class Fact:
     read: Callable[[Any], Any] = lambda value: value
     example: str = ""
     repeats: bool = False
+    choices: tuple[int | str, ...] = ()
+
+    def value(self, given: Any) -> Any:
+        if isinstance(given, str | tuple | list) and not given:
+            return None
+        value = self.read(given)
+        if self.choices and value not in self.choices:
+            raise UsageError(f"must be {' or '.join(map(str, self.choices))}, not {given}")
+        return value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -163,14 +163,15 @@ class Facts:
     ] = None
     group: Annotated[
         int | None,
-        Fact("ISO group", "ISO 20816-3 group: 1 over 300 kW, 2 from 15 to 300 kW.", _choice(1, 2, read=_whole)),
+        Fact("ISO group", "ISO 20816-3 group: 1 over 300 kW, 2 from 15 to 300 kW.", _whole, choices=(1, 2)),
     ] = None
     support: Annotated[
         str | None,
         Fact(
             "ISO support",
             "ISO 20816-3 support class: rigid or flexible.",
-            _choice("rigid", "flexible", read=lambda value: str(value).strip().lower()),
+            lambda value: str(value).strip().lower(),
+            choices=("rigid", "flexible"),
         ),
     ] = None
     alert_mm_s: Annotated[
@@ -189,8 +190,7 @@ class Facts:
     def __post_init__(self) -> None:
         for name, value in self.given().items():
             try:
-                empty = isinstance(value, str | tuple | list) and not value
-                object.__setattr__(self, name, None if empty else FACTS[name].read(value))
+                object.__setattr__(self, name, FACTS[name].value(value))
             except (BearingdxError, TypeError) as error:
                 raise UsageError(f"`{name}`: {error}") from error
 

@@ -71,7 +71,7 @@ def demo(*, out: Annotated[Path, Parameter(help="The folder to write into.")] = 
         for result in diagnose_source(source, training.model, points_for(len(_LABELS))):
             results.append(Outcome(source, result))
             say(*(in_words(result) if isinstance(result, Diagnosis) else [result.error]))
-    write_page(out / "report.html", diagnosis_page(results, training.model, note=_SIMULATED))
+    write_page(out / "report.html", diagnosis_page(results, training.model, name="the demo rig", note=_SIMULATED))
     say(
         "",
         f"Open {out / 'report.html'}",

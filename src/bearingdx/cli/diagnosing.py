@@ -97,7 +97,8 @@ def diagnose(
         from ..report.diagnoses import diagnosis_page
         from ..report.page import write_page
 
-        write_page(report, diagnosis_page(outcomes, cached_model(model) if model else None))
+        name = route.stem if route else paths[0].resolve().name if len(paths) == 1 else ""
+        write_page(report, diagnosis_page(outcomes, cached_model(model) if model else None, name=name))
         note(f"Report: {report}")
     return exit_status([outcome.result.error for outcome in outcomes if isinstance(outcome.result, Failure)], json)
 

@@ -90,6 +90,7 @@ def answer(recording: Recording, facts: Facts, model: "Model | None" = None, *, 
         start=recording.start,
         machine=machine,
         sensor=sensor,
+        survey=surveyed,
         envelope=assessment.envelope,
     )
     if model and sensor.unusable:
@@ -99,7 +100,7 @@ def answer(recording: Recording, facts: Facts, model: "Model | None" = None, *, 
         found = with_model(found, model.spec, prediction)
     if points:
         envelope = (found.envelope.hz, found.envelope.depth) if found.envelope else None
-        found = replace(found, views=signal_views(recording, rpm, envelope, points))
+        found = replace(found, views=signal_views(recording, surveyed.spectrum, rpm, envelope, points))
     severity = worst(found.bearing_severity, *(finding.severity for finding in found.findings))
     return replace(found, severity=severity, advice=advice(found))
 

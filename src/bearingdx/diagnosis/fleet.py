@@ -45,9 +45,9 @@ def diagnose_source(source: Source, model: "Model | None" = None, points: int = 
 
 
 def without_spectrum(found: Diagnosis) -> Diagnosis:
-    """A diagnosis that is light enough to keep by the thousand. Its views hold the thinned envelope spectrum."""
+    """A diagnosis that is light enough to keep by the thousand. Its views hold the thinned spectra."""
     envelope = found.envelope and replace(found.envelope, hz=np.empty(0), depth=np.empty(0))
-    return replace(found, envelope=envelope)
+    return replace(found, envelope=envelope, survey=None)
 
 
 def diagnose_all(

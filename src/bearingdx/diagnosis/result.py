@@ -1,5 +1,6 @@
 """What a diagnosis says."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..physics.bearing import Bearing
-from ..physics.levels import Levels
+from ..physics.levels import Levels, Survey
 from ..physics.machine import Machine
 from .sensor import SensorCheck
 from .views import SignalViews
@@ -104,6 +105,7 @@ class Diagnosis:
     machine: Machine = field(default_factory=Machine, repr=False, compare=False)
     geometry: Bearing | None = field(default=None, repr=False, compare=False)  # that the evidence was read with
     sensor: SensorCheck = field(default_factory=SensorCheck, repr=False, compare=False)
+    survey: Survey | None = field(default=None, repr=False, compare=False)
     envelope: EnvelopeView | None = field(default=None, repr=False, compare=False)
     views: SignalViews | None = field(default=None, repr=False, compare=False)  # kept only when a page is wanted
 
@@ -141,6 +143,14 @@ class Failure:
 
 def worst(*severities: str) -> str:
     return max(severities, key=SEVERITIES.index)
+
+
+def worst_of_each_kind(findings: Iterable[Finding]) -> list[Finding]:
+    """The most severe first. Of two that are alike in kind and severity, the earlier one stays."""
+    kept: dict[str, Finding] = {}
+    for finding in sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity)):
+        kept.setdefault(finding.kind, finding)
+    return list(kept.values())
 
 
 def urgency(result: Diagnosis | Failure) -> tuple[int, float]:

@@ -13,7 +13,7 @@ from ..facts import Facts
 from ..recording import Recording
 from .advice import advice
 from .answer import FEWEST_SAMPLES, answer
-from .result import INCONCLUSIVE, NO_FAULT, SEVERITIES, Diagnosis, Finding, worst
+from .result import INCONCLUSIVE, NO_FAULT, SEVERITIES, Diagnosis, Finding, worst, worst_of_each_kind
 from .single import as_model, completed, with_tacho
 
 if TYPE_CHECKING:
@@ -143,7 +143,7 @@ class Stream:
             return self._after_bad_samples(str(error))
         if latest.sensor.unusable:
             return self._after_bad_samples(latest.reason)
-        self._recent.append((self._offset, replace(latest, envelope=None)))
+        self._recent.append((self._offset, replace(latest, envelope=None, survey=None)))
         return replace(
             self._held(),
             latest=latest.verdict,
@@ -156,9 +156,7 @@ class Stream:
     def _held(self) -> Update:
         """The worst verdict of the recent blocks, and the worst finding of each kind. The newest wins a tie."""
         offset, leader = max(reversed(self._recent), key=lambda entry: _gravity(entry[1]))
-        seen = [finding for _, found in self._recent for finding in found.findings]
-        by_kind = {finding.kind: finding for finding in sorted(seen, key=_rank)}
-        findings = sorted(by_kind.values(), key=_rank, reverse=True)
+        findings = worst_of_each_kind(finding for _, found in reversed(self._recent) for finding in found.findings)
         earlier = "" if offset == self._offset else f"In the block that ended at {offset / self.rate:g} s: "
         return Update(
             self.channel,
@@ -188,10 +186,6 @@ class Stream:
                 findings=held.findings,
             )
         return update
-
-
-def _rank(finding: Finding) -> int:
-    return SEVERITIES.index(finding.severity)
 
 
 def _gravity(found: Diagnosis) -> tuple[int, bool]:

@@ -4,16 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..physics.spectrum import spectrum_of
+from ..physics.spectrum import LOBE, Spectrum
 from ..recording import Recording
-from ..units import quantity, to_si
 
 _POINTS, _POINTS_ON_A_PAGE = (256, 32_768), 500_000  # in a figure; in one figure of each diagnosis together
 _CLOSE_UP_REVOLUTIONS = 4
 _CLOSE_UP_SAMPLES = (512, 2048, 8192)  # at least, without a speed, and at most
 # Velocity is drawn over the ISO band, widened to this many orders. Below the band, integration makes noise a slope.
-_VELOCITY_HZ, _VELOCITY_ORDERS = (2.0, 1000.0), (0.3, 12.0)
-_INTEGRATIONS = {"acceleration": 1, "velocity": 0, "displacement": -1}
+_VELOCITY_HZ, _VELOCITY_ORDERS = (5.0, 1000.0), (0.3, 12.0)
 _HANN_NOISE_BINS = 1.5
 
 
@@ -61,6 +59,11 @@ class Wave:
         low, high = np.minimum.reduceat(self.low, starts), np.maximum.reduceat(self.high, starts)
         return Wave(low.astype(np.float32), high.astype(np.float32), self.step * size, self.start, is_band=True)
 
+    def middle(self, points: int) -> "Wave":
+        first = max(0, (len(self.low) - points) // 2)
+        kept = slice(first, first + points)
+        return Wave(self.low[kept], self.high[kept], self.step, self.start + first * self.step, self.is_band)
+
 
 @dataclass(frozen=True)
 class SignalViews:
@@ -77,18 +80,19 @@ def points_for(files: int) -> int:
 
 
 def signal_views(
-    recording: Recording, rpm: float | None, envelope: tuple[np.ndarray, np.ndarray] | None, points: int
+    recording: Recording,
+    spectrum: Spectrum,
+    rpm: float | None,
+    envelope: tuple[np.ndarray, np.ndarray] | None,
+    points: int,
 ) -> SignalViews:
     """Each view in at most `points` numbers. `envelope` is a spectrum's frequencies, from 0, and values."""
-    rate = recording.require_rate()
-    spectrum = spectrum_of(recording, frame_seconds=4)
-    hz, power = spectrum.hz, spectrum.power
-    amplitude = np.sqrt(_HANN_NOISE_BINS * power)  # so that a tone's peak reads as its RMS
+    amplitude = np.sqrt(_HANN_NOISE_BINS * spectrum.power)  # so that a tone's peak reads as its RMS
     return SignalViews(
-        Wave.of(recording.samples, rate, points),
+        Wave.of(recording.samples, recording.require_rate(), points),
         _close_up(recording, rpm, points),
-        Peaks.of(amplitude, float(hz[1]), points),
-        _velocity(hz, amplitude, recording.unit, rpm, points),
+        Peaks.of(amplitude, spectrum.step, points),
+        _velocity(spectrum, amplitude, rpm, points) if spectrum.calibrated else None,
         Peaks.of(envelope[1], float(envelope[0][1]), points) if envelope else None,
     )
 
@@ -101,15 +105,13 @@ def _close_up(recording: Recording, rpm: float | None, points: int) -> Wave:
     return Wave.of(recording.samples[start : start + length], rate, points, start / rate)
 
 
-def _velocity(hz: np.ndarray, amplitude: np.ndarray, unit: str | None, rpm: float | None, points: int) -> Peaks | None:
-    if (integrations := _INTEGRATIONS.get(str(quantity(unit)))) is None:
-        return None
+def _velocity(spectrum: Spectrum, amplitude: np.ndarray, rpm: float | None, points: int) -> Peaks:
     low, high = _VELOCITY_HZ
     if rpm:
-        low, high = _VELOCITY_ORDERS[0] * rpm / 60, max(high, _VELOCITY_ORDERS[1] * rpm / 60)
-    shown = hz[: max(2, np.searchsorted(hz, high, "right"))]
-    gain = 1e3 * to_si(str(unit)) / (2 * np.pi * np.maximum(shown, hz[1])) ** integrations
-    return Peaks.of(amplitude[: len(shown)] * gain * (shown >= max(low, 2 * hz[1])), float(hz[1]), points)
+        low, high = min(low, _VELOCITY_ORDERS[0] * rpm / 60), max(high, _VELOCITY_ORDERS[1] * rpm / 60)
+    hz = spectrum.hz[: max(2, spectrum.bins(0, high).stop)]
+    velocity = amplitude[: len(hz)] * spectrum.to_velocity(hz)
+    return Peaks.of(velocity * (hz >= max(low, LOBE * spectrum.step)), spectrum.step, points)
 
 
 def _stretches(values: np.ndarray, count: int) -> np.ndarray:

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from ..diagnosis.views import Wave
 from ..dsp.noise import with_noise
 from ..experiments.reproduce import Plan, Store
 from ..experiments.tables import SNRS
 from ..recording import Recording
 from ..training.results import Epoch
-from .models import confusion_figure, curves
-from .page import Figure, figure, label, render
+from .figures import Figure, figure, label
+from .models import accuracy_curves, confusion_figure, loss_curves
+from .page import render
 from .signals import scalogram, waveform
 
 Rows = list[dict[str, Any]]
@@ -45,7 +47,7 @@ def _bars(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
             y="%",
             height=420,
             xaxis={"type": "category"},
-            legend={"orientation": "h"},
+            yaxis={"range": [0, 100]},
         )
         for protocol in ("paper", "strict")
     }
@@ -61,10 +63,7 @@ def _radar(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
 
     lowest = min(row["mean"] for row in rows if not row["column"].startswith("Seconds"))
     polar = {"radialaxis": {"range": [lowest - 0.2 * (100.5 - lowest), 100]}}
-    return {
-        f"Metrics, {p} protocol": figure(traces(p), height=420, polar=polar, legend={"orientation": "h"})
-        for p in ("paper", "strict")
-    }
+    return {f"Metrics, {p} protocol": figure(traces(p), height=420, polar=polar) for p in ("paper", "strict")}
 
 
 def _first_runs(plan: Plan, store: Store) -> dict[str, dict[str, Any]]:
@@ -79,8 +78,8 @@ def _curves(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
         name: [Epoch(**epoch) for epoch in result["history"]] for name, result in _first_runs(plan, store).items()
     }
     return {
-        "Validation accuracy, strict protocol": curves(histories, "validation_accuracy", "Accuracy"),
-        "Validation loss, strict protocol": curves(histories, "validation_loss", "Cross-entropy"),
+        "Validation accuracy, strict protocol": accuracy_curves(histories),
+        "Validation loss, strict protocol": loss_curves(histories),
     }
 
 
@@ -92,9 +91,10 @@ def _confusion(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
 
 
 def _signal_and_scalogram(name: str, recording: Recording) -> dict[str, Figure]:
+    wave = Wave.of(recording.samples, recording.require_rate(), _SAMPLES_SHOWN)
     return {
-        name: waveform(recording, height=200),
-        f"{name}: scalogram": scalogram(recording.samples, recording.require_rate(), columns=128, height=200),
+        name: waveform(wave, recording.unit, height=200),
+        f"{name}: scalogram": scalogram(wave, columns=128, height=200),
     }
 
 

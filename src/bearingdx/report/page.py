@@ -1,6 +1,6 @@
 """Rendering a template into one offline page. Every name is escaped, in the text and in the figures."""
 
-import html
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,31 +9,32 @@ import jinja2
 from markupsafe import Markup
 
 from .. import __version__
+from ..facts import FACTS, worded
 from ..outputs import write_bytes
-
-Figure = dict[str, Any]  # Plotly's own JSON: "data" and "layout"
-FAULT_COLOURS = {"inner_race": "#d55e00", "outer_race": "#0072b2", "ball": "#009e73", "cage": "#aa4499"}
-INK = "#33424f"
-
-
-def figure(data: list[dict[str, Any]], x: str = "", y: str = "", *, height: int = 280, **layout: Any) -> Figure:
-    for axis, title in (("xaxis", x), ("yaxis", y)):
-        layout[axis] = {"title": {"text": label(title)}, "automargin": True, **layout.get(axis, {})}
-    return {"data": data, "layout": {"height": height, "margin": {"l": 60, "r": 20, "t": 28, "b": 45}, **layout}}
-
-
-def label(text: object) -> str:
-    """Text for Plotly, which would otherwise read tags and links in it."""
-    return html.escape(str(text), quote=False)
+from .figures import packed
 
 
 def number(value: float | None) -> str:
     """Three significant digits, without an exponent for everyday sizes."""
-    return "–" if value is None else f"{value:.0f}" if 1000 <= abs(value) < 1e7 else f"{value:.3g}"
+    return "–" if value is None else f"{value:.0f}" if 999.5 <= abs(value) < 1e7 else f"{value:.3g}"
+
+
+def moment(time: datetime) -> str:
+    return time.strftime("%Y-%m-%d %H:%M %Z").replace(" 00:00", "").strip()
+
+
+def fact_name(fact: str) -> str:
+    """How a page speaks of a fact; its reader has no command line."""
+    label = FACTS[fact].label
+    return f"the {label if label.startswith('ISO') else label.lower()}"
 
 
 def _percent(share: float, digits: int = 0) -> str:
     return f"{share:.{digits}%}"
+
+
+def _chance(share: float) -> str:
+    return "over 99%" if share > 0.99 else _percent(share)
 
 
 @cache
@@ -45,9 +46,21 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": number, "percent": _percent}
-    environment.globals |= {"version": __version__, "plotly": _plotly}
+    environment.filters |= {
+        "number": number,
+        "percent": _percent,
+        "chance": _chance,
+        "moment": moment,
+        "packed": packed,
+        "worded": lambda text: worded(text, fact_name),
+    }
+    environment.globals |= {"version": __version__, "static": _static, "plotly": _plotly}
     return environment
+
+
+@cache
+def _static(name: str) -> Markup:
+    return Markup((Path(__file__).with_name("static") / name).read_text("utf-8"))
 
 
 @cache
@@ -58,7 +71,7 @@ def _plotly() -> Markup:
 
 
 def render(template: str, **context: Any) -> str:
-    return _environment().get_template(template).render(context)
+    return _environment().get_template(template).render(context, written=datetime.now().astimezone())
 
 
 def write_page(path: Path, page: str) -> None:

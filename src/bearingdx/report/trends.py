@@ -4,7 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from ..diagnosis.history import Row
-from .page import INK, Figure, figure, label, render
+from .figures import INK, Figure, figure, label
+from .page import render
 
 STATE_COLOURS = {
     "alarm": "#c62828",

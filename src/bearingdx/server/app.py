@@ -20,7 +20,7 @@ from ..physics.bearing import catalogue
 from ..report.diagnoses import diagnosis_page
 from ..report.page import render
 from .guard import Guard, is_loopback
-from .requests import MACHINE_FILE_LIMIT, Fields, Samples, diagnose_samples, diagnose_upload, form_facts
+from .requests import MACHINE_FILE_LIMIT, Fields, Samples, diagnose_samples, diagnose_upload, form_facts, inspect_upload
 
 if TYPE_CHECKING:
     from ..predictor.model import Model
@@ -53,7 +53,7 @@ def create_app(model: "Model | None" = None, token: str | None = None) -> FastAP
             return present(diagnose_samples(body, model, points_for(1) if page else 0))
 
         def from_form(form: FormData) -> Answer:
-            uploads, facts = _read_form(form)
+            uploads, facts = _uploads(form), _facts(form)
             points = points_for(len(uploads)) if page else 0
             outcomes = [outcome for upload in uploads for outcome in diagnose_upload(upload, facts, model, points)]
             errors = [outcome.result.error for outcome in outcomes if isinstance(outcome.result, Failure)]
@@ -81,6 +81,12 @@ def create_app(model: "Model | None" = None, token: str | None = None) -> FastAP
         """The same diagnosis as a self-contained page."""
         return await answer(request, lambda outcomes: diagnosis_page(outcomes, model), page=True)
 
+    @app.post("/inspect", include_in_schema=False)
+    async def inspect(request: Request) -> list[dict[str, Any]]:
+        """For the upload page: each file's vibration channels, with what the file states about them."""
+        async with request.form(max_files=MOST_FILES, max_fields=0) as form:
+            return [await to_thread.run_sync(inspect_upload, upload, limiter=workers) for upload in _uploads(form)]
+
     @app.get("/health")
     async def health() -> dict[str, str | None]:
         return {"status": "ok", "version": __version__, "model": model.spec.arch if model else None}
@@ -88,20 +94,24 @@ def create_app(model: "Model | None" = None, token: str | None = None) -> FastAP
     @app.get("/", response_class=HTMLResponse, include_in_schema=False)
     def page() -> str:
         names = [bearing.name for _, bearing in catalogue()]
-        return render("upload.html", limit=UPLOAD_LIMIT >> 20, needs_token=bool(token), bearings=names)
+        return render("upload.html", limit=UPLOAD_LIMIT >> 20, needs_token=bool(token), bearings=names, facts=FACTS)
 
     return app
 
 
-def _read_form(form: FormData) -> tuple[list[UploadFile], Facts]:
+def _uploads(form: FormData) -> list[UploadFile]:
     uploads = [upload for upload in form.getlist("file") if isinstance(upload, UploadFile)]
     if not uploads:
         raise UsageError("the form has no file; attach the recording as the field 'file'")
+    return uploads
+
+
+def _facts(form: FormData) -> Facts:
     fields: dict[str, Any] = {name: value for name, value in form.items() if name != "file" and value != ""}
     fields |= {name: form.getlist(name) for name, fact in FACTS.items() if fact.repeats and name in form}
     if isinstance(described := fields.get("machine_file"), UploadFile):
         fields["machine_file"] = described.file.read(MACHINE_FILE_LIMIT + 1).decode("utf-8-sig", "replace")
-    return uploads, form_facts(fields)
+    return form_facts(fields)
 
 
 def serve(model: "Model | None", host: str, port: int, token: str | None) -> None:

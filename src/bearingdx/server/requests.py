@@ -16,11 +16,12 @@ from ..diagnosis.answer import answer
 from ..diagnosis.fleet import Outcome, diagnose_source
 from ..diagnosis.single import completed, with_tacho
 from ..diagnosis.sources import Source
-from ..errors import InputError, UsageError
+from ..errors import BearingdxError, InputError, UsageError
 from ..facts import FACTS, Facts
 from ..io import FORMATS
 from ..physics.machine_file import parse_machine
 from ..recording import Recording
+from ..units import quantity
 
 if TYPE_CHECKING:
     from ..predictor.model import Model
@@ -62,12 +63,27 @@ def form_facts(form: dict[str, Any]) -> Facts:
 
 
 def diagnose_upload(upload: UploadFile, facts: Facts, model: "Model | None", points: int) -> list[Outcome]:
-    with received(upload, facts) as source:
+    with _received(upload, facts) as source:
         return [Outcome(source, result) for result in diagnose_source(source, model, points)]
 
 
+def inspect_upload(upload: UploadFile) -> dict[str, Any]:
+    """What a file says about itself."""
+    with _received(upload, Facts()) as source:
+        try:
+            recordings = source.read()
+        except BearingdxError as error:
+            return source.failure(error).to_dict() | {"channels": []}
+    channels = [
+        {"channel": found.channel, "samples": len(found), "rate": found.rate, "unit": found.unit, "rpm": found.rpm}
+        | {"unit_is_known": quantity(found.unit) is not None, "unit_is_raw": quantity(found.unit) == "raw"}
+        for found in recordings
+    ]
+    return {"file": str(source.path), "channels": channels}
+
+
 @contextmanager
-def received(upload: UploadFile, facts: Facts) -> Iterator[Source]:
+def _received(upload: UploadFile, facts: Facts) -> Iterator[Source]:
     """An upload as a file, which the readers need, for as long as it is being read."""
     name = re.split(r"[/\\]", upload.filename or "")[-1] or "upload"
     # Of the client's name only a known suffix is used, and a number, which tells a MAT file's own recording.
