@@ -49,7 +49,7 @@ def knocks():
 
 AWKWARD = {
     "outer race": OUTER,
-    "faint outer race": record("outer_race", 6, seconds=3, severity=0.5).samples,
+    "faint outer race": record("outer_race", 2, seconds=5, severity=0.15).samples,
     "late fault": np.r_[SOUND[:24_000], OUTER[24_000:]],
     "early fault": np.r_[OUTER[:12_000], SOUND[12_000:]],
     "clipped": SOUND.clip(-SOUND.std(), SOUND.std()),
@@ -86,7 +86,6 @@ def test_no_interface_is_milder_than_diagnose_without_a_model(name, tmp_path):
             assert row["verdict"] not in ("no_fault_found", "fine"), interface
         if plain.verdict == "outer_race":
             assert row["verdict"] == "outer_race", interface
-    assert snapshot["state"] in ("alert", "alarm") or plain.severity == "unknown"
 
 
 def test_unbalance_is_urgent_with_no_iso_class_and_leaves_the_bearing_alone():

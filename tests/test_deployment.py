@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from machinery import running
 from rig import KNOWN, modules_loaded_by, noise, record, write_wav
 
 import bearingdx
@@ -65,6 +66,52 @@ def test_watch_takes_interleaved_raw_samples(cli, monkeypatch):
     both = (10_000 * np.c_[SAMPLES[:24_000], SAMPLES[-24_000:]]).astype("<i2")
     rows = watch(cli, monkeypatch, both.tobytes(), "--dtype", "int16", "--channels", 2)
     assert [(row["channel"], row["verdict"]) for row in rows] == [("1", "no_fault_found"), ("2", "outer_race")] * 2
+
+
+def test_a_fault_in_every_third_block_stays_in_view_and_then_clears():
+    blocks = [record("outer_race" if n in (0, 3, 6) else "healthy", n, seconds=1).samples for n in range(16)]
+    updates = Stream(12_000, rpm=1797, bearing="6205").feed(np.concatenate(blocks))
+    assert {update.verdict for update in updates[:11]} == {"outer_race"} and updates[-1].severity == "none"
+    assert updates[1].latest == "no_fault_found" and updates[1].reason.startswith("In the")
+
+
+def test_bad_samples_do_not_end_the_urgency_of_a_fault():
+    stream = Stream(12_000, rpm=1797, bearing="6205")
+    fault, bad = stream.feed(np.r_[record("outer_race", seconds=1).samples, np.full(12_000, np.nan)])
+    assert (bad.verdict, bad.severity) == ("inconclusive", fault.severity) and fault.severity != "none"
+
+
+@pytest.mark.parametrize(("sound", "tail", "verdicts"), [(2, "outer_race", 3), (2, "healthy", 2), (0, "healthy", 1)])
+def test_watch_judges_the_end_that_fills_no_block(cli, monkeypatch, sound, tail, verdicts):
+    samples = np.r_[record("healthy").samples[: 12_000 * sound], record(tail, 1).samples[:11_000]]
+    rows = watch(cli, monkeypatch, samples.astype("<f4").tobytes(), "--dtype", "float32")
+    assert (len(rows), rows[-1]["verdict"]) == (verdicts, tail.replace("healthy", "no_fault_found"))
+
+
+def test_watch_takes_the_rate_and_unit_from_its_header_or_its_options(cli, monkeypatch):
+    samples = running({1: 18}, rpm=1800, rate=12_000, seconds=1).samples
+    text = "# Sample rate: 12000 Hz\naccel (mV)\n" + "\n".join(map(str, 100 * samples))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    rows = cli("watch", "--rpm", 1800, "--sensitivity", "100mV/g").rows
+    raw = (1000 * samples).astype("<i2").tobytes()
+    rows += watch(cli, monkeypatch, raw, "--dtype", "int16", "--unit", "counts", "--sensitivity", "1000counts/g")
+    assert [(row["severity"], row["findings"][0]["kind"]) for row in rows] == [("high", "unbalance")] * 2
+    assert [row["velocity_rms_mm_s"] for row in rows] == pytest.approx([18, 18], rel=0.02)
+
+
+def test_a_tachometer_gives_the_speed_to_diagnose_a_stream_and_watch(cli, monkeypatch):
+    samples = record("outer_race").samples
+    pulses = 5.0 * (np.arange(len(samples)) / 12_000 * 1797 / 60 * 2 % 1 < 0.2)
+    facts = {"rate": 12_000, "bearing": "6205", "pulses": 2}
+    raw = np.c_[pulses, samples].astype("<f4").tobytes()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(raw)))
+    options = ["--dtype", "float32", "--channels", 2, "--tacho", 1, *(f"--{k}={v}" for k, v in facts.items())]
+    rows = [
+        bearingdx.diagnose(samples, tacho=pulses, **facts).to_dict(),
+        Stream(**facts).feed(samples, tacho=pulses)[-1].to_dict(),
+        *cli("watch", *options).rows,
+    ]
+    assert [(row["verdict"], round(row["rpm"])) for row in rows] == [("outer_race", 1797)] * 4
 
 
 def test_onnx_runtime_alone_runs_raw_windows(exported, model_file):

@@ -29,9 +29,8 @@ def show(page, name="a.html"):
 
 
 def drawn(page):
-    page.wait_for_function(
-        "[...document.querySelectorAll('.plot')].every(plot => !plot.checkVisibility() || plot.querySelector('[viewBox].main-svg'))"
-    )
+    is_drawn = "plot => !plot.checkVisibility() || plot.querySelector('[viewBox].main-svg')"
+    page.wait_for_function(f"[...document.querySelectorAll('.plot')].every({is_drawn})")
     return page.locator(".plot:visible")
 
 
@@ -97,8 +96,10 @@ def test_cursors_stand_on_the_lines_found_and_velocity_reads_true(page, tmp_path
     assert "inner-race sidebands" in page.locator(".plot[aria-label^=Envelope]").text_content()
 
     velocity = traces(page, "Velocity")[-1]
-    peak = int(np.argmax(velocity["y"]))
-    assert (velocity["y"][peak], *velocity["customdata"][peak]) == pytest.approx((18, 1, 1.0), rel=0.05)
+    peak, mm_s = int(np.argmax(velocity["y"])), found.levels.once_per_revolution
+    assert (velocity["y"][peak], *velocity["customdata"][peak]) == pytest.approx(
+        (mm_s, 1, mm_s * 2**0.5 / 25.4), rel=0.05
+    )
     assert re.search("in/s peak", page.locator(".plot[aria-label^=Velocity]").text_content())
     assert traces(page, "Speed")[0]["y"][-1] == 1900
 
@@ -130,7 +131,7 @@ def test_a_route_opens_with_what_to_do_and_every_row_with_its_evidence(route, pa
 def test_on_a_phone_verdicts_are_in_view_and_a_swipe_scrolls(route, phone):
     show(phone)
     for row in phone.locator(".row summary").all():
-        assert row.bounding_box()["height"] < 90
+        assert row.bounding_box()["height"] < 110  # with a name that wraps
     phone.tap("#r1 summary")
     plot = drawn(phone).first
     plot.scroll_into_view_if_needed()
@@ -159,4 +160,5 @@ def test_training_gets_curves_a_matrix_and_the_bearings_tested(cli, page, tmp_pa
     plots = show(page)
     assert plots.count() == 3 and "split by time" in page.inner_text("h2")
     assert set(plots.first.locator(".ytick").all_text_contents()) >= {HOSTILE, "<b>good"}
+    assert "Tested on 2 pieces of signal" in page.inner_text("section")
     assert plots.last.evaluate("plot => plot.layout.yaxis.range[1]") == 100

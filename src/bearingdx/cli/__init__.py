@@ -9,7 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from .. import __version__
 from ..errors import BearingdxError, UsageError, first_line
-from . import demo, deploying, diagnosing, inspecting, learning, listing, reproducing, trending
+from . import demo, deploying, diagnosing, inspecting, learning, listing, reproducing, trending, watching
 
 app = App(
     name="bearingdx",
@@ -30,7 +30,7 @@ _COMMANDS: tuple[Callable[..., int | None], ...] = (
     learning.adapt,
     reproducing.reproduce,
     deploying.export,
-    deploying.watch,
+    watching.watch,
     deploying.serve,
     listing.list_,
 )

@@ -17,6 +17,7 @@ _BEARING_SIGNS = ("impacts", "faint_lines")
 
 def with_model(physical: Diagnosis, spec: "ModelSpec", prediction: "Prediction") -> Diagnosis:
     """The model's label is the verdict, unless the evidence or the sensor check says something worse."""
+    too_little_signal = not prediction.probabilities
     if not all(map(math.isfinite, [*prediction.probabilities.values(), prediction.unfamiliarity or 0])):
         reason = "The model gives no numbers for this signal."
         prediction = type(prediction)(INCONCLUSIVE, 0.0, {}, reason=reason)
@@ -29,7 +30,7 @@ def with_model(physical: Diagnosis, spec: "ModelSpec", prediction: "Prediction")
         probabilities=prediction.probabilities,
         unfamiliarity=prediction.unfamiliarity,
         model_verdict=label,
-        physical_verdict=physical.verdict if physical.evidence else None,
+        physical_verdict=None if physical.missing else physical.verdict,
         agrees=agrees,
     )
     says = prediction.reason or f"The model ({spec.arch}) says {label}."
@@ -43,6 +44,8 @@ def with_model(physical: Diagnosis, spec: "ModelSpec", prediction: "Prediction")
         others = [fault for fault in (physical.verdict, *physical.other_faults) if fault != meaning]
         beside = replace(beside, other_faults=others)
         severity, reason = physical.bearing_severity, f"{says} The physical evidence agrees. {physical.reason}"
+    elif too_little_signal and physical.verdict == NO_FAULT:  # for the model, which then holds nothing against it
+        return replace(beside, warnings=[*beside.warnings, says])
     elif meaning == NO_FAULT:
         if not _may_clear(physical):
             return replace(beside, reason=f"{physical.reason} {says} That does not settle it.")

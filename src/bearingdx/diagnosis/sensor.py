@@ -104,7 +104,9 @@ def check_sensor(recording: Recording) -> SensorCheck:
         on = sum(np.count_nonzero(block == limit) for block in recording.blocks())
         if on > 5:
             beside = sum(np.count_nonzero(np.abs(block - limit) < margin) for block in recording.blocks()) - on
-            clipped += int(on) if on > 5 + beside else 0
+            # A dropout can lie on the limit too, but the signal jumps to it, where it climbs to a rail.
+            dropped = sum(stop - start for start, stop in stuck.tolist() if samples[start] == limit)
+            clipped += int(on) if on > 5 + beside and (beside or dropped < on) else 0
     edges = np.r_[0, stuck.ravel(), len(samples)].reshape(-1, 2)
     stretches = [
         stretch

@@ -1,6 +1,7 @@
 """Answers on samples as they arrive, in constant memory."""
 
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from ..predictor.model import Model
 
 _SECONDS, _REVOLUTIONS = 1.0, 30  # by default a block lasts for the longer of these
+_NEARLY = 0.95  # of those revolutions will do, so that a 60 Hz motor's blocks are whole seconds
 _MOST_SAMPLES = 1 << 24
 _AFTER_BAD_SAMPLES = "Check the sensor, its cable and the logger."
 
@@ -62,7 +64,8 @@ class Stream:
     seconds
         The length of a block: by default a second or 30 revolutions, whichever is longer.
     smoothing
-        For how many blocks a sign is held, so that a fault which shows now and then stays in view.
+        How many blocks an answer covers. It is the worst of each one, which keeps a fault that shows now and then
+        in view, and of all together, which shows a fault that is too faint for one.
     channel
         What the updates call this channel.
     tacho_unit
@@ -93,9 +96,12 @@ class Stream:
         self.facts, self.model = Facts(rate=rate, **facts).checked(), as_model(model)
         self.channel, self._tacho_unit = channel, tacho_unit
         self.rate = completed(Recording(np.empty(0)), self.facts).require_rate()  # which also tries the sensitivity
-        self._block = np.empty((2, self._block_length(seconds)))  # the samples, and the tachometer's
+        self._length = self._block_length(seconds)
+        blocks = min(smoothing, _MOST_SAMPLES // self._length)
+        self._ring = np.empty((2, blocks * self._length))  # the last samples, and the tachometer's
         self._offset = 0
-        self._recent: deque[tuple[int, Diagnosis]] = deque(maxlen=smoothing)  # each with the offset of its end
+        self._recent: deque[tuple[str, Diagnosis]] = deque(maxlen=smoothing)  # each with where it was seen
+        self._together: list[tuple[str, Diagnosis]] = []  # the last look at several blocks at once, if any
 
     def feed(self, samples: ArrayLike, tacho: ArrayLike | None = None) -> list[Update]:
         """Take more samples, and return an update for each block that they complete.
@@ -108,42 +114,67 @@ class Stream:
             raise InputError(f"a stream takes one channel, not shape {samples.shape}; use a Stream for each")
         if turning.shape != samples.shape:
             raise InputError(f"`tacho` needs a value for each of the {len(samples)} samples, not shape {turning.shape}")
-        length, done = self._block.shape[1], 0
+        done = 0
         while done < len(samples):
-            filled = self._offset % length
-            count = min(length - filled, len(samples) - done)
-            for row, values in zip(self._block, (samples, turning), strict=True):
-                row[filled : filled + count] = values[done : done + count]
+            place = self._offset % self._ring.shape[1]
+            count = min(self._length - place % self._length, len(samples) - done)
+            for row, values in zip(self._ring, (samples, turning), strict=True):
+                row[place : place + count] = values[done : done + count]
             done += count
             self._offset += count
-            if filled + count == length:
-                updates.append(self._update())
+            if self._offset % self._length == 0:
+                # The ring is read whole as it first fills, and then once a round, which adds half to the cost.
+                starting, round_ends = self._offset < self._ring.shape[1], self._offset % self._ring.shape[1] == 0
+                updates.append(self._update(together=starting or round_ends))
         return updates
+
+    def finish(self) -> list[Update]:
+        """Judge the signal's end, which may fill no block. There is an update only if it is the first, or worse."""
+        if self._offset < FEWEST_SAMPLES:
+            return []
+        before = self._held() if self._recent else None
+        after = self._update(together=True)
+        if before is None:
+            return [after] if self._offset % self._length else []
+        return [after] if SEVERITIES.index(after.severity) > SEVERITIES.index(before.severity) else []
 
     def _block_length(self, seconds: float | None) -> int:
         front_end, speed = self.model and self.model.spec.front_end, self.facts.speed()
         shortest = 1.01 * front_end.window / front_end.rate if front_end else FEWEST_SAMPLES / self.rate
         turns = _REVOLUTIONS * 60 / (speed.nominal or speed.low) if speed else 0
-        length = round(self.rate * (seconds or max(_SECONDS, turns, shortest)))
+        length = round(self.rate * (seconds or max(turns if _NEARLY * turns > _SECONDS else _SECONDS, shortest)))
         if not round(shortest * self.rate) <= length <= _MOST_SAMPLES:
             longest = _MOST_SAMPLES / self.rate
             raise UsageError(f"a block must last from {shortest:.3g} to {longest:.3g} s; change its seconds")
         return length
 
-    def _update(self) -> Update:
-        samples, turning = self._block
+    def _judged(self, count: int, model: "Model | None") -> Diagnosis:
+        """The answer on the last `count` samples."""
+        count, size = min(count, self._offset), self._ring.shape[1]
+        first = (self._offset - count) % size
+        ring = self._ring[:, first:] if first + count <= size else np.roll(self._ring, -first, axis=1)
+        samples, turning = ring[:, :count]
         if not np.isfinite(samples).all():
-            return self._after_bad_samples("The block holds missing or infinite samples.")
+            raise InputError("The block holds missing or infinite samples.")
+        recording = completed(Recording(samples, channel=self.channel, file="the block"), self.facts)
+        if not np.isnan(turning).all():
+            recording = with_tacho(recording, turning, self.facts, self._tacho_unit)
+        return replace(answer(recording, self.facts, model), envelope=None, survey=None)
+
+    def _update(self, *, together: bool) -> Update:
         try:
-            recording = completed(Recording(samples, channel=self.channel, file="the block"), self.facts)
-            if not np.isnan(turning).all():
-                recording = with_tacho(recording, turning, self.facts, self._tacho_unit)
-            latest = answer(recording, self.facts, self.model)
+            latest = self._judged(self._length, self.model)
         except InputError as error:
             return self._after_bad_samples(str(error))
         if latest.sensor.unusable:
             return self._after_bad_samples(latest.reason)
-        self._recent.append((self._offset, replace(latest, envelope=None, survey=None)))
+        now = f"{self._offset / self.rate:g} s"
+        self._recent.append((f"In the block that ended at {now}: ", latest))
+        if together:
+            self._together = []
+            if (count := min(self._offset, self._ring.shape[1])) > self._length and not latest.missing:
+                with suppress(InputError):  # an earlier block's bad samples, which were reported then
+                    self._together = [(f"In the {count / self.rate:.3g} s up to {now}: ", self._judged(count, None))]
         return replace(
             self._held(),
             latest=latest.verdict,
@@ -155,9 +186,9 @@ class Stream:
 
     def _held(self) -> Update:
         """The worst verdict of the recent blocks, and the worst finding of each kind. The newest wins a tie."""
-        offset, leader = max(reversed(self._recent), key=lambda entry: _gravity(entry[1]))
-        findings = worst_of_each_kind(finding for _, found in reversed(self._recent) for finding in found.findings)
-        earlier = "" if offset == self._offset else f"In the block that ended at {offset / self.rate:g} s: "
+        looks = [*reversed(self._recent), *self._together]
+        where, leader = max(looks, key=lambda look: _gravity(look[1]))
+        findings = worst_of_each_kind(finding for _, found in looks for finding in found.findings)
         return Update(
             self.channel,
             self._offset,
@@ -165,7 +196,7 @@ class Stream:
             leader.verdict,
             leader.confidence,
             leader.verdict,
-            earlier + leader.reason,
+            leader.reason if leader is looks[0][1] else where + leader.reason,
             worst(leader.bearing_severity, *(finding.severity for finding in findings)),
             advice(replace(leader, findings=findings)),
             findings,
