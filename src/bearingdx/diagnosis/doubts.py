@@ -102,6 +102,8 @@ def _rival(explanation: Explanation, source: Source, reading: Reading) -> str:
     if origin.kind == "bearing":
         speed = "" if explanation.as_stated else f" at {rpm:.0f} rpm; check the speed"
         return f"they fit {fault_name(origin.fault)} of {bearing_name(origin)}{speed}"
+    if origin.kind == "unlisted" and origin.fault == "ball":
+        return "their sidebands at a cage's speed fit a rolling-element fault of some bearing"
     if origin.kind == "unlisted":
         place = order_and_elements(origin, source.comb.position, reading)
         return f"they fit {fault_name(origin.fault)} of another bearing, at {place}; check the bearing"

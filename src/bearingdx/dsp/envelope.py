@@ -11,7 +11,8 @@ from .background import Background
 from .segments import standardised
 from .threads import in_threads
 
-_MOST_HALVINGS = 4
+# The band is halved this often. A fast recorder's is halved on down to this width, but only its lowest bands are kept.
+_HALVINGS, _WIDE_HZ, _MOST_BANDS = 4, 1200.0, 31
 _THREADS_FROM = 40_000  # samples
 _RAMP = 0.01  # of the length, at each end
 
@@ -70,12 +71,13 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
     sources = {False: spectrum, True: spectrum / (magnitude + 1e-6 * magnitude.max() + 1e-20)}
     bins = min(int(top / resolution), len(spectrum))
     content = background.content
-    halvings = int(np.clip(np.log2(content * resolution / narrowest), 0, _MOST_HALVINGS))
+    bandwidth = content * resolution
+    halvings = int(np.clip(np.log2(bandwidth / narrowest), 0, max(_HALVINGS, np.log2(bandwidth / _WIDE_HZ))))
 
     layouts = []
     for halving in range(halvings + 1):
         width = content >> halving
-        starts = np.linspace(0, content - width, 2 ** (halving + 1) - 1).astype(int)
+        starts = np.linspace(0, content - width, 2 ** (halving + 1) - 1)[:_MOST_BANDS].astype(int)
         layouts += [(starts, width, whitened) for whitened in (False, True)]
 
     def demodulate(layout: tuple[np.ndarray, int, bool]) -> tuple[np.ndarray, np.ndarray]:
@@ -94,7 +96,7 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
         own_share=np.concatenate([background.own_share(*layout) for layout in layouts]),
         direct=spectrum[:bins] / length,
         seconds=length / rate,
-        bandwidth=content * resolution,
+        bandwidth=bandwidth,
     )
 
 

@@ -19,7 +19,12 @@ _FINE = ((0.004, 12), (0.002, 6), (0.001, 5))
 # What a change of one step costs a path, in standard deviations of the match.
 _ROUGH_STIFFNESS, _FINE_STIFFNESS = 0.12, 0.25
 _LEAST_CHANGE = 0.003  # peak to peak
-_LEAST_GAIN = 1.15  # in sharpness, without which a curve is not believed
+# A curve is believed if it raises the sharpness by this factor and this much more, and to this share of that of the
+# steady tones, which it smears.
+_LEAST_GAIN, _BY_CHANCE, _OF_STEADY_TONES = 1.1, 3.0, 0.6
+_TONE_BINS, _TONE_HEIGHT = 32, 2.0  # a steady tone stands this high over the floor of this many bins
+# Frames that a rough curve aligns add up to this many times their own power, and this much more for each frame.
+_PLAINLY_MOVING, _MOVING_PER_FRAME = 2.5, 0.03
 _LINE_POWER = 2.0  # from which a frame's power over its floor counts
 
 
@@ -32,14 +37,17 @@ def follow_speed(guides: np.ndarray, revolutions: float) -> np.ndarray | None:
         return None
     frames = max(_LEAST_FRAMES, round(revolutions / _FRAME_REVOLUTIONS))
     lowest = 0.8 * revolutions / frames
-    speed = _rough_curve(_frame_levels(guides, frames, lowest, _ROUGH[0]))
-    for number, (step, reach) in enumerate(_FINE):
+    rough = _rough_curve(_frame_levels(guides, frames, lowest, _ROUGH[0]))
+    speed, moving = (np.ones(_KNOTS), guides) if rough is None else (rough, _without_steady_tones(guides))
+    for step, reach in _FINE:
         turns = turns_of(speed)
-        levels = _frame_levels(in_angle(guides, turns), frames, lowest, step)
+        levels = _frame_levels(in_angle(moving, turns), frames, lowest, step)
         speed = speed * np.exp(_smooth(_shifts_onto_others(levels, reach) * step, turns / turns[-1]))
-        if number == 1 and np.ptp(np.log(speed)) < _LEAST_CHANGE:
+        if np.ptp(np.log(speed)) < _LEAST_CHANGE:
             return None
-    if _sharpness(in_angle(guides, turns_of(speed))) < _LEAST_GAIN * _sharpness(guides):
+    followed, steady = _sharpness(in_angle(moving, turns_of(speed))), _sharpness(guides)
+    before = steady if rough is None else _sharpness(moving)
+    if followed < max(_LEAST_GAIN * before + _BY_CHANCE, _OF_STEADY_TONES * steady):
         return None
     return speed / speed.mean()
 
@@ -49,6 +57,12 @@ def turns_of(speed: np.ndarray) -> np.ndarray:
     return np.r_[0, np.cumsum(speed[1:] + speed[:-1])]
 
 
+def _without_steady_tones(guides: np.ndarray) -> np.ndarray:
+    """Lines that move are spread over many bins, so cutting down the narrow peaks leaves them."""
+    magnitudes = np.abs(guides) + 1e-20
+    return guides * np.minimum(_TONE_HEIGHT * noise_floor(magnitudes, _TONE_BINS) / magnitudes, 1)
+
+
 def _frame_levels(guides: np.ndarray, frames: int, lowest: float, step: float) -> np.ndarray:
     """The lines of half-overlapping frames, on a logarithmic axis from bin `lowest` of a frame."""
     signals = fft.irfft(guides, fft.next_fast_len(2 * guides.shape[1], real=True))
@@ -56,7 +70,8 @@ def _frame_levels(guides: np.ndarray, frames: int, lowest: float, step: float) -
     starts = np.linspace(0, signals.shape[1] - length, 2 * frames - 1).astype(int)
     framed = sliding_window_view(signals, length, axis=1)[:, starts] * np.hanning(length).astype(np.float32)
     padded = fft.next_fast_len(2 * length, real=True)
-    magnitudes = np.abs(fft.rfft(framed, padded))
+    filled = guides.shape[1] * padded // signals.shape[1] - 2  # the guides hold nothing above this bin
+    magnitudes = np.abs(fft.rfft(framed, padded)[..., :filled])
     power = np.square(magnitudes / noise_floor(magnitudes, 96))
     lines = np.log(np.maximum(power / _LINE_POWER, 1)).sum(axis=0)
     axis = np.exp(np.arange(np.log(lowest * padded / length), np.log(lines.shape[1] - 1), step))
@@ -92,14 +107,23 @@ def _best_path(matches: np.ndarray, stiffness: float) -> np.ndarray:
     return path + between - width // 2
 
 
-def _rough_curve(levels: np.ndarray) -> np.ndarray:
+def _rough_curve(levels: np.ndarray) -> np.ndarray | None:
+    """From the lines that move; None if none plainly do."""
     step, reach = _ROUGH
+    levels = levels - np.median(levels, axis=0)  # the mains and other machines stand still
     # Frames two apart share no samples, whose noise would match at no shift.
     shifts = _best_path(_matches(levels[2:], levels[:-2], reach), _ROUGH_STIFFNESS)
     frames = (len(levels) + 1) / 2
     centres = (np.arange(len(shifts)) + 2) / (2 * frames)
     slope = np.interp(np.linspace(0, 1, _KNOTS), centres, shifts * step * frames)
-    return np.exp(np.cumsum(slope) / _KNOTS)
+    log_speed = np.cumsum(slope) / _KNOTS
+    at_frames = np.interp(np.arange(1, len(levels) + 1) / (2 * frames), np.linspace(0, 1, _KNOTS), log_speed)
+    columns = np.arange(levels.shape[1]) + np.rint((at_frames - at_frames.mean()) / step).astype(int)[:, None]
+    aligned = np.take_along_axis(levels, columns % levels.shape[1], axis=1)
+    aligned -= aligned.mean(axis=1, keepdims=True)
+    gain = np.square(aligned.sum(axis=0)).sum() / (np.square(aligned).sum() + 1e-12)
+    within_fine_reach = np.ptp(log_speed) < _FINE[0][0] * _FINE[0][1]
+    return None if within_fine_reach or gain < _PLAINLY_MOVING + _MOVING_PER_FRAME * len(levels) else np.exp(log_speed)
 
 
 def _shifts_onto_others(levels: np.ndarray, reach: int) -> np.ndarray:
@@ -125,4 +149,4 @@ def _sharpness(spectra: np.ndarray) -> float:
     stretch = spectra.shape[1] // 20
     level = 2 * np.log(magnitudes / noise_floor(magnitudes, max(64, 2 * stretch)) + 1e-9)
     tallest = level[:, : 20 * stretch].reshape(len(level), 20, stretch).max(axis=2)
-    return float(np.maximum(tallest - 2, 0).sum() + 3)
+    return float(np.maximum(tallest - 2, 0).sum())

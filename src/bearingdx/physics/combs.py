@@ -27,14 +27,15 @@ _KURTOSIS_PER_SQUARED_DEPTH = 1.3
 # Beats stay in their tones' band, and whitening removes them. So unless its band is impulsive, a comb must keep this
 # share of its surprise, above what chance gives, in a whitened band or a separate one.
 _SURVIVING_SHARE, _BY_CHANCE = 0.1, 6.0
-# Damage rings a wide band, and of many narrow ones some are deep by chance: each halving takes 8 % off a size.
-_WIDTH_EXPONENT = 0.12
+# Damage rings a wide band, and of many narrow ones some are deep by chance: each halving of the whole band, or
+# of one this wide, takes 8 % off a size.
+_WIDTH_EXPONENT, _WIDE_HZ = 0.12, 10_000.0
 # A band counts towards a comb's size if noise would match its lines, at that one place, under once in e^this.
 _LEAST_SURPRISE = 9.0
 # Sidebands are read over the bands that reach these shares of the comb's best surprise and size.
 _POOLED_SURPRISE, _POOLED_SIZE = 0.5, 0.25
-# Sidebands nearer than this are the line's own skirt; a cage has up to about this many elements.
-_NEAREST_SIDEBAND_BINS, _MOST_ELEMENTS = 3.0, 24
+# Sidebands nearer than this many bins are the line's own skirt; a cage has up to about this many elements.
+NEAREST_SIDEBAND, _MOST_ELEMENTS = 3.0, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ class Comb:
         All impacts add in phase only at multiples of their own rate, so that rate's lines outgrow any sidebands.
         A harmonic of a slower comb, or a sideband itself, scores 1 or less.
         """
-        nearest = max(_NEAREST_SIDEBAND_BINS, self.position / _MOST_ELEMENTS)
+        nearest = max(NEAREST_SIDEBAND, self.position / _MOST_ELEMENTS)
         spacings = np.arange(nearest, self.position / 2 + 0.5, 0.5)
         return float(1 / (self.sidebands(spacings, len(HARMONICS)).max(initial=0) + 0.01))
 
@@ -129,7 +130,7 @@ class CombReader:
         impulsive = (envelopes.kurtosis - envelopes.kurtosis_scatter) / envelopes.own_share**2
         not_beats = np.minimum(highest_kurtosis / implied, np.maximum(survives, impulsive)).clip(0, 1)
         not_beats[:, envelopes.whitened] = 1
-        return not_beats * (widths / widths[0]) ** _WIDTH_EXPONENT / envelopes.own_share
+        return not_beats * np.minimum(widths / min(widths[0], _WIDE_HZ), 1) ** _WIDTH_EXPONENT / envelopes.own_share
 
     @cached_property
     def peaks(self) -> Peaks:

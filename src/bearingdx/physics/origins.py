@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from .bearing import FAULTS, Bearing
-from .combs import Comb
+from .combs import NEAREST_SIDEBAND, Comb
 from .machine import FittedBearing, Machine, Shaft
 from .speed import ShaftLines
 
@@ -36,6 +36,11 @@ _CONVERTER_ORDERS, _MOTOR_SLIP, _MOTOR_SLIP_SPREAD = (2, 4, 6, 8, 12), 0.018, 0.
 # An inner race or an element passes through the load zone, so it has sidebands; an outer race has them less often.
 _NEEDS_SIDEBANDS = ([0.06, 0.2], [0.04, 1])
 _MAY_HAVE_SIDEBANDS = ([0.1, 0.4], [1, 0.3])
+# Where the tallest sidebands are plain, a fault must account for them: by the share of their height at its spacing.
+_PLAIN_SIDEBANDS, _EXPLAINS_SIDEBANDS, _ELEMENT_GROUPS = 0.3, ([0.25, 0.5], [0.05, 1]), np.arange(2, 25)
+# Sidebands at a cage's speed that outgrow those at the shaft's mark an element, and speak against a race.
+_CAGE_ORDERS, _BALL_ORDERS = (0.33, 0.47), (2.5, 16)
+_RACE_BY_CAGE_LEAD, _BALL_BY_CAGE_LEAD = ([0.15, 0.35], [1, 0.02]), ([0.15, 0.35], [0, 1])
 # By prominence. A comb that does not outgrow its neighbours is a harmonic or a sideband of something else.
 _IS_A_RATE = ([0.9, 1.0, 1.12], [0.01, 0.15, 1])
 _IS_A_HARMONIC = ([1.03, 1.08, 1.15], [30, 5, 1])
@@ -143,6 +148,7 @@ class _Weighing:
         for shaft in self.machine.shafts:
             prior = (_UNLISTED_BEARING if listed else 1) / len(self.machine.shafts)
             yield from (self._unlisted(fault, shaft, prior) for fault in ("inner_race", "outer_race"))
+            yield self._unlisted_ball(shaft, prior)
             yield self._shaft(shaft)
         everywhere = np.arange(len(self.belief))
         yield Origin("electrical"), everywhere, self.belief * self._electrical()
@@ -162,25 +168,50 @@ class _Weighing:
             spacings = np.array([self.comb.position * bearing.ftf / bearing.order(fault)])
         else:
             spacings = self.shaft_lines.speeds.values[chosen] * shaft.ratio
-        weights = prior * _FAULT_PRIORS[fault] * density * self._shape(fault, spacings)
+        weights = prior * _FAULT_PRIORS[fault] * density * self._shape(fault, shaft, spacings)
         return origin, chosen, weights * self.belief_given_fault[chosen]
 
     def _unlisted(self, fault: str, shaft: Shaft, prior: float) -> _Weights:
         chosen = np.flatnonzero(self.shaft_lines.speeds.inside)
         density = np.interp(self.log_order[chosen] - np.log(shaft.ratio), *_race_orders(fault), left=0, right=0)
-        shape = self._shape(fault, self.shaft_lines.speeds.values[chosen] * shaft.ratio)
-        if fault == "outer_race":  # with no geometry to go by, only the want of sidebands marks an outer race
-            shape = np.where(np.exp(self.log_order[chosen]) / shaft.ratio > _SLOWEST_INNER_RACE, shape**2, shape)
+        shape = self._shape(fault, shaft, self.shaft_lines.speeds.values[chosen] * shaft.ratio)
+        # With no geometry to go by, the sidebands alone part the races, so they count twice where both could strike.
+        shape = np.where(np.exp(self.log_order[chosen]) / shaft.ratio > _SLOWEST_INNER_RACE, shape**2, shape)
         weights = prior * _FAULT_PRIORS[fault] * density * shape
         return Origin("unlisted", fault, shaft), chosen, weights * self.belief_given_fault[chosen]
 
-    def _shape(self, fault: str, spacings: np.ndarray) -> np.ndarray:
+    def _unlisted_ball(self, shaft: Shaft, prior: float) -> _Weights:
+        log_order = self.log_order - np.log(shaft.ratio)
+        lowest, highest = np.log(_BALL_ORDERS)
+        chosen = np.flatnonzero((log_order > lowest) & (log_order < highest))
+        weight = prior * _FAULT_PRIORS["ball"] / (highest - lowest)
+        weight *= np.interp(self.cage_leads[shaft], *_BALL_BY_CAGE_LEAD) * np.interp(self.comb.prominence, *_IS_A_RATE)
+        return Origin("unlisted", "ball", shaft), chosen, weight * self.belief[chosen]
+
+    @cached_property
+    def cage_leads(self) -> dict[Shaft, float]:
+        """On each shaft, how much taller its sidebands are at any cage's speed than at the shaft's."""
+        leads = {}
+        for shaft in self.machine.shafts:
+            speed = self.shaft_lines.speeds.values[self.belief.argmax()] * shaft.ratio
+            slowest, fastest = np.multiply(_CAGE_ORDERS, speed)
+            cage = self.comb.sidebands(np.arange(max(slowest, NEAREST_SIDEBAND), fastest, 0.25)).max(initial=0)
+            leads[shaft] = float(cage - self.comb.sidebands(np.array([speed]))[0] - self.comb.noise / 2)
+        return leads
+
+    def _shape(self, fault: str, shaft: Shaft, spacings: np.ndarray) -> np.ndarray:
         """How well the comb suits a fault whose sidebands would have these spacings."""
         comb = self.comb
         is_a_rate = np.interp([comb.prominence], *_IS_A_RATE)
         if fault == "cage":
             return is_a_rate
         sidebands = np.maximum(comb.sidebands(spacings), comb.sidebands(2 * spacings))
+        if (tallest := 1 / comb.prominence) - comb.noise > _PLAIN_SIDEBANDS:
+            # Unequal elements give an outer race sidebands at whole fractions of its rate.
+            own = comb.sidebands(comb.position / _ELEMENT_GROUPS).max() if fault == "outer_race" else 0
+            is_a_rate = is_a_rate * np.interp(np.maximum(sidebands, own) / tallest, *_EXPLAINS_SIDEBANDS)
+        if fault != "ball":
+            is_a_rate *= np.interp(self.cage_leads[shaft], *_RACE_BY_CAGE_LEAD)
         if fault == "outer_race":
             return is_a_rate * np.interp(sidebands - comb.noise, *_MAY_HAVE_SIDEBANDS)
         return is_a_rate * np.interp(sidebands + comb.noise / 2, *_NEEDS_SIDEBANDS)

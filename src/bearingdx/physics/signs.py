@@ -6,7 +6,7 @@ import numpy as np
 
 from .bearing import FAULTS
 from .bursts import Bursts, find_bursts
-from .combs import Comb
+from .combs import NEAREST_SIDEBAND, Comb
 from .evidence import Evidence, Source
 from .origins import Explanation, Origin
 
@@ -122,7 +122,7 @@ def read_signs(evidence: Evidence) -> Reading:
     leader = max(signs.values(), key=lambda sign: sign.probability, default=None)
     speed, speed_source = _speed(evidence, leader if leader and leader.doubtful else None)
     signs = _with_unmarked_faults(signs, evidence, speed)
-    signs = _with_bursts(signs, evidence, speed)
+    signs = _with_bursts(signs, evidence, speed, may_name=not strangers)
     signs = _with_even_wear(signs)
     if "cage" in signs and any(sign.named for fault, sign in signs.items() if fault != "cage"):
         # Elements differ in size, and carry their own spalls round, so every other fault has cage lines too.
@@ -131,9 +131,11 @@ def read_signs(evidence: Evidence) -> Reading:
 
 
 def is_damage(explanation: Explanation, evidence: Evidence) -> bool:
-    """Whether an explanation is a fault of a bearing as stated, or of any bearing if none is."""
-    listed = any(shaft.bearings for shaft in evidence.machine.shafts)
-    return explanation.as_stated and explanation.origin.kind == ("bearing" if listed else "unlisted")
+    """Whether an explanation is a fault of a bearing as stated, or of any race if none is."""
+    origin = explanation.origin
+    if any(shaft.bearings for shaft in evidence.machine.shafts):
+        return explanation.as_stated and origin.kind == "bearing"
+    return origin.kind == "unlisted" and origin.fault != "ball"
 
 
 def is_locked(comb: Comb) -> bool:
@@ -147,7 +149,7 @@ def _sign(source: Source, fault: str, evidence: Evidence, outweighed: bool) -> S
     comb = source.comb
     if belonging < SUSPECTING:
         return None
-    share = comb.size / DAMAGE_SIZE[fault] * (1 if fault == "cage" else float(np.interp(comb.kurtosis, *_STRIKES)))
+    share = _damage_share(fault, comb)
     probability = belonging * _damage_probability(share)
     # One line is a swell and not a train of impacts, and a cage that only swells is carrying a damaged element.
     shown = comb.harmonics > 1
@@ -157,8 +159,13 @@ def _sign(source: Source, fault: str, evidence: Evidence, outweighed: bool) -> S
     sign = Sign(fitting[0].origin, comb, source, probability, doubtful, fitting[0].speed)
     if fault == "ball":
         spacings = np.multiply(sign.sideband_spacing(fitting[0].speed) or 0, [1, 2])
-        shown &= comb.sidebands(spacings).max() - comb.noise / 2 > _CAGE_SIDEBANDS
+        shown &= comb.sidebands(spacings[spacings > NEAREST_SIDEBAND]).max(initial=0) - comb.noise / 2 > _CAGE_SIDEBANDS
     return sign if shown and not outweighed else replace(sign, probability=min(probability, _UNSHOWN))
+
+
+def _damage_share(fault: str, comb: Comb) -> float:
+    """A comb's size over that of damage."""
+    return comb.size / DAMAGE_SIZE[fault] * (1 if fault == "cage" else float(np.interp(comb.kurtosis, *_STRIKES)))
 
 
 def _doubtful_share(fault: str, comb: Comb, evidence: Evidence) -> float:
@@ -190,7 +197,10 @@ def _is_kin(comb: Comb, sign: Sign) -> bool:
 def _is_stranger(source: Source, evidence: Evidence) -> bool:
     comb, speeds = source.comb, evidence.shaft_lines.speeds
     slowest = speeds.low * min(shaft.ratio for shaft in evidence.machine.shafts)
-    if comb.size < DAMAGE_SIZE["outer_race"] or comb.position < _SLOWEST_RACE * slowest:
+    likeliest = source.explanations[0]
+    at_another_speed = likeliest.origin.kind == "bearing" and not likeliest.as_stated
+    least_share = _DOUBTFUL if at_another_speed else 1
+    if _damage_share("outer_race", comb) < least_share or comb.position < _SLOWEST_RACE * slowest:
         return False
     if not _may_be_a_rate(source):
         return False
@@ -250,7 +260,7 @@ def _with_even_wear(signs: dict[str, Sign]) -> dict[str, Sign]:
     return signs | {fault: replace(sign, probability=min(sign.probability, _UNSHOWN)) for fault, sign in races.items()}
 
 
-def _with_bursts(signs: dict[str, Sign], evidence: Evidence, speed: float) -> dict[str, Sign]:
+def _with_bursts(signs: dict[str, Sign], evidence: Evidence, speed: float, *, may_name: bool) -> dict[str, Sign]:
     """Humps name a rolling element only where no large comb could have raised them."""
     envelopes = evidence.envelopes
     if "ball" not in signs or envelopes.kurtosis[envelopes.whitened].max() < _FEW_IMPACTS:
@@ -276,7 +286,7 @@ def _with_bursts(signs: dict[str, Sign], evidence: Evidence, speed: float) -> di
     )
     if not (sign.named or rivalled) and share > _DOUBTFUL_BURSTS:
         probability = _damage_probability(share)
-        if bursts.score < _BURSTS_LEAD * bursts.rival:
+        if not may_name or bursts.score < _BURSTS_LEAD * bursts.rival:
             probability = min(probability, _UNSHOWN)
         sign = replace(sign, origin=origin, probability=probability, doubtful=True, by_bursts=True)
     return signs | {"ball": sign}
