@@ -11,7 +11,7 @@ from bearingdx.models import backbones, bayesformer, blocks, cwms_gan, gadf_dscm
 from bearingdx.models.base import Network, Shape
 from bearingdx.models.fast_convnext import FastBlock
 from bearingdx.models.registry import Architecture, Recipe, architecture, architectures
-from bearingdx.physics.features import FORMAT_1
+from bearingdx.physics.features import CURRENT
 from bearingdx.predictor.verdicts import judge
 
 CONVNEXT = architecture("phdn").backbone
@@ -148,7 +148,7 @@ def test_a_plugins_inherited_estimate_runs_and_its_evidence_needs_no_other_argum
     class Inheriting(Estimating):
         def __init__(self, shape):
             super().__init__(shape)
-            self.head = torch.nn.Linear(len(FORMAT_1), shape.classes)
+            self.head = torch.nn.Linear(len(CURRENT), shape.classes)
 
         def forward(self, wave, evidence):
             return self.head(evidence)

@@ -22,9 +22,7 @@ _SECONDS, _REVOLUTIONS = 1.0, 20  # a short stretch lasts for the longer of thes
 
 def assessed_features(assessment: Assessment, names: Sequence[str]) -> np.ndarray:
     """The named features of an assessment; zero for each that it does not hold."""
-    found = {"present": float(bool(assessment.evidence)), "shaft.rpm": assessment.rpm or 0}
-    found |= {f"{fault}.probability": reading.probability for fault, reading in assessment.evidence.items()}
-    found |= getattr(assessment, "features", {})
+    found = assessment.features | {"shaft.rpm": assessment.rpm or 0}
     found[f"verdict.{assessment.verdict}"] = assessment.confidence
     if assessment.bearing:
         found |= {"bearing.bpfo": assessment.bearing.bpfo, "bearing.bpfi": assessment.bearing.bpfi}

@@ -23,6 +23,7 @@ from .loop import Watcher
 from .results import Training
 from .weighing import fit_fusion
 
+_LEAST_SLACK = 1.25  # a training recording's length, in windows
 _USUAL_WINDOW = 1024  # where no speed is known to choose a length by
 
 
@@ -163,20 +164,26 @@ def cut_split(spec: ModelSpec, split: Split, stride: float) -> dict[str, Windows
 def window_for(arch: str, train: list[Example], *others: list[Example]) -> int:
     """The architecture's own length or the first paper's choice, shortened if the recordings need it."""
     entry = architecture(arch)
-    room = min(
-        max(len(example.recording) for example in part if example.label == label)
-        for part in (train, *others)
-        for label in {example.label for example in part}
-    )
+    room = min(map(_longest_of_each_label, (train, *others)))
     speeds = [example.recording.rpm or 0 for example in train]
     if entry.window is None and all(speeds):
         lengths = candidate_lengths(train[0].recording.require_rate(), min(speeds))
         if fitting := [length for length in lengths if entry.shortest_window <= length <= min(room, LONGEST_WINDOW)]:
             return best_length([example.recording.samples for example in train], fitting)
     window = entry.window or _USUAL_WINDOW
+    # A capture that is one window long could not be shifted in training, and one a little shorter not be judged.
+    room = min(room, int(_longest_of_each_label(train) / _LEAST_SLACK))
     while window > room and window // 2 >= max(entry.shortest_window, 256):
         window //= 2
     return window
+
+
+def _longest_of_each_label(examples: list[Example]) -> int:
+    """The length that every label has a recording of."""
+    labels = {example.label for example in examples}
+    return min(
+        (max(len(e.recording) for e in examples if e.label == label) for label in labels), default=LONGEST_WINDOW
+    )
 
 
 def _checkpoint_path(model: Path, fold: int) -> Path:

@@ -11,7 +11,8 @@ from torch.nn import functional as F
 
 from ..predictor.scorer import tempered
 
-_TRUSTS, _REACHES = np.linspace(0, 1, 21), np.geomspace(0.03, 0.24, 7)
+# The least trust is above zero, so that the labels keep their order.
+_TRUSTS, _REACHES = np.linspace(0.02, 1, 21), np.geomspace(0.03, 0.24, 7)
 
 
 class Answers(NamedTuple):

@@ -14,7 +14,7 @@ from ..errors import UsageError, require_positive
 from ..models.backbones import SMALLEST_IMAGE, imagenet_weights
 from ..models.base import Network
 from ..models.registry import DEFAULT, Recipe, architecture
-from ..physics.features import FORMAT_1
+from ..physics.features import CURRENT
 from ..predictor.devices import best_device
 from ..predictor.familiarity import LEAST_THRESHOLD
 from ..predictor.front_end import FrontEnd
@@ -84,7 +84,7 @@ class Settings:
             window,
             denoise=entry.denoise if self.denoise is None else self.denoise,
             image_size=self.image_size if entry.backbone else None,
-            features=FORMAT_1 if entry.evidence and self.evidence and has_evidence else (),
+            features=CURRENT if entry.evidence and self.evidence and has_evidence else (),
         )
         meanings = decide_meanings(labels, self.meanings)
         return ModelSpec(self.arch, labels, meanings, front_end, pretrained=bool(entry.backbone) and self.pretrained)

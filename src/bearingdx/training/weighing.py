@@ -13,8 +13,8 @@ from ..physics.bearing import FAULTS
 from ..predictor.fusion import Fusion
 from ..predictor.meanings import Meanings
 
-_OF_EACH_FAULT: tuple[str, ...] = ()
-_OVERALL: tuple[str, ...] = ()
+_OF_EACH_FAULT = ("doubtful", "significance", "size", "sidebands")
+_OVERALL = ("ball.bursts", "kurtosis.whole_band", "kurtosis.whitened", "kurtosis.highest", "stranger.size")
 READINGS = [*(f"{fault}.{reading}" for fault in FAULTS for reading in _OF_EACH_FAULT), *_OVERALL]
 _MOST_EXAMPLES, _LONGEST_STRETCHES, _SHORT_STRETCHES = 200, 20, 2
 # A bearing counts as this many observations, however long it was recorded: its windows only repeat each other.
