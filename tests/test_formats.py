@@ -284,6 +284,13 @@ def test_uff_labels_in_other_encodings(tmp_path, name, encoding):
     assert read(path).unit == "m/s²" and read(path).samples == pytest.approx(x[0], abs=1e-4)
 
 
+def test_binary_uff_with_a_line_end_after_its_samples(tmp_path):
+    write_uff(path := tmp_path / "a.uff", x := noise(1, 99), 5000, binary=1)
+    samples, _, _ = path.read_bytes().rpartition(b"    -1")
+    path.write_bytes(samples + b"\r\n    -1\r\n")
+    assert np.array_equal(read(path).samples, x[0])
+
+
 def test_lvm_segments_are_joined_only_where_they_carry_on(tmp_path):
     x, path = noise(1, 500), tmp_path / "a.lvm"
     segments = [lvm_segment(x, 5000, "m/s²", after) for after in (0, 0.1, 0.5, 3600)]

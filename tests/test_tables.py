@@ -4,12 +4,14 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rig import noise, write_wav
 
 from bearingdx import BearingdxError, load_dataset, read, read_all
 from bearingdx.io.folders import scan
+from bearingdx.io.listing import read_listing
 from bearingdx.io.readers import text
 from bearingdx.outputs import write_csv
 
@@ -121,6 +123,33 @@ def test_a_manifest_typed_on_windows(tmp_path):
         ("Außenring", None),
         ("正常", 1750),
     ]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "xlsx"])
+def test_a_route_as_a_spreadsheet_saves_it(tmp_path, encoding):
+    rows = [
+        ["Round 7"],
+        ["File name", "Machine", "Speed (rpm)", "Sample rate", "Support", "alert (mm/s)"],
+        ["", "", "-", "[Hz]", "", ""],
+        ["a.wav", "Lüfter Süd", "1.480", "12.000", "rigid.", "4,5"],
+        ["b.wav", "LÜFTER SÜD", "n/a", "25.600", "-", ""],
+        ["Total", "", "1.480", "37.600"],
+    ]
+    path = tmp_path / ("route.xlsx" if encoding == "xlsx" else "route.csv")
+    if encoding == "xlsx":
+        with xlsxwriter.Workbook(path) as book:
+            sheet = book.add_worksheet()
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    else:
+        path.write_text("\n".join(map(";".join, rows)), encoding)
+    first, second = (row.cells for row in read_listing(path))
+    assert first == {"file": "a.wav", "machine": "Lüfter Süd", "rpm": "1480 rpm", "rate": "12000"} | {
+        "support": "rigid",
+        "alertmms": "4,5",
+    }
+    assert second == {"file": "b.wav", "machine": "Lüfter Süd", "rate": "25600"}
+    assert scan(tmp_path).recordings == []
 
 
 @pytest.mark.parametrize(

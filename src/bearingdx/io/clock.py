@@ -81,8 +81,12 @@ def _even_timing(times: np.ndarray) -> Timing | None:
     step = span / (len(times) - 1)
     blocks = (np.diff(times[i : i + _BLOCK + 1]) for i in range(0, len(times) - 1, _BLOCK))
     extremes = np.array([(steps.min(), steps.max()) for steps in blocks])
-    spread = float(extremes[:, 1].max() - extremes[:, 0].min())
-    return Timing(1 / step, spread / span) if spread < 0.05 * step else None
+    shortest, longest = float(extremes[:, 0].min()), float(extremes[:, 1].max())
+    if not 0.5 * step < shortest <= longest < 1.5 * step:
+        return None
+    rows = np.arange(0, len(times), 1 + len(times) // _HEAD)
+    stray = float(np.ptp(times[rows] - step * rows))
+    return Timing(1 / step, max(stray, longest - shortest) / span) if stray < step else None
 
 
 def _uneven_timing(times: np.ndarray) -> Timing:

@@ -25,6 +25,8 @@ _HEAD_BYTES, _HEAD_LINES = 8192, 50
 _WORKBOOKS = (".xlsx", ".xlsm")
 # Cells that differ only in letter case, spacing or a closing full stop mean the same, and take their first spelling.
 _NAMES = ("label", "specimen", "condition", "machine", "point")
+_KEYWORDS = ("support", "restart")
+_NOTHING = ("-", "–", "—", "n/a")
 
 
 @dataclass(frozen=True)
@@ -110,9 +112,11 @@ def _key(name: str, unit: str | None) -> str:
 
 def _rows(path: Path, header: _Header, table: list[tuple[int, list[str]]]) -> Iterator[Row]:
     spellings: dict[tuple[str, str], str] = {}
+    thousands = _thousands_mark(header, [values for _, values in table])
     for line, values in table:
         values = [value.strip().strip("\0\x1a") for value in values]
-        cells = {column: value for column, value in zip(header.columns, values, strict=False) if value}
+        pairs = zip(header.columns, values, strict=False)
+        cells = {c: value for c, value in pairs if value and (c == "label" or value.lower() not in _NOTHING)}
         if _is_no_row(values, cells, path.parent):
             continue
         place = f"{path}, line {line}"
@@ -124,8 +128,21 @@ def _rows(path: Path, header: _Header, table: list[tuple[int, list[str]]]) -> It
             tidy = " ".join(unicodedata.normalize("NFC", cells[column]).split())
             key = unicodedata.normalize("NFKC", tidy).casefold().removesuffix(".")
             cells[column] = spellings.setdefault((column, key), tidy)
+        for column in cells.keys() & _KEYWORDS:
+            cells[column] = unicodedata.normalize("NFKC", cells[column]).removesuffix(".")
+        for column in cells.keys() & ("rate", "rpm") if thousands else ():
+            cells[column] = re.sub(rf"(?<=\d)\{thousands}(?=\d{{3}}(?!\d|\s*k))", "", cells[column])
         cells |= {c: f"{cells[c]} {unit}" for c, unit in header.units.items() if cells.get(c, "")[-1:].isdigit()}
         yield Row(_locate(path.parent, cells["file"]), cells, place)
+
+
+def _thousands_mark(header: _Header, rows: list[list[str]]) -> str | None:
+    """The mark in a rate such as 12,000, which nobody means as 12 Hz. It settles a speed such as 1,797 too."""
+    place = (
+        header.columns.index("rate") if "rate" in header.columns and header.units.get("rate", "Hz") == "Hz" else None
+    )
+    rates = (row[place] for row in rows if place is not None and place < len(row))
+    return next((match[1] for rate in rates if (match := re.fullmatch(r"\s*[1-9]\d{0,2}([.,])\d{3}\s*", rate))), None)
 
 
 def _is_no_row(values: list[str], cells: dict[str, str], folder: Path) -> bool:

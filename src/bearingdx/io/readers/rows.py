@@ -1,5 +1,6 @@
 """The rows of a text table to numbers, a block at a time: by Polars where they are plain, else cell by cell."""
 
+import mmap
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -44,17 +45,19 @@ class Rows:
 
     def parse_file(self, path: Path) -> Block | None:
         """A whole file at once, which Polars maps into memory; None if its rows need more care."""
-        styles = {self.layout.styles[n].decimal for n in self.numeric}
-        return self._plain(path, len(self.layout.above)) if styles == {"."} and self.layout.separator != " " else None
+        if self.layout.separator == " ":
+            return None
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            start = sum(len(content.readline()) for _ in self.layout.above)
+            plain = self._is_plain(has_point=content.find(b".", start) >= 0)
+        return self._plain(path, len(self.layout.above)) if plain else None
 
     def parse(self, text: str, last: bool = False) -> Block:
         """Whole lines. Only the `last` block may end in a footer."""
         if self.layout.separator == " ":
             trimmed = pl.Series([text]).str.replace_all(r"(?m)^[ \t]+|[ \t]+$", "")
             text = trimmed.str.replace_all(r"[ \t]+", "\t").item()
-        marks = {self.layout.styles[n].decimal for n in self.numeric}
-        # Polars takes a point for a decimal mark whatever it is told.
-        plain = marks == {"."} or (marks == {","} and "." not in text)
+        plain = self._is_plain(has_point="." in text)
         return (plain and self._plain(text.encode())) or self._untidy(text.removesuffix("\n").split("\n"), last)
 
     def table(self, values: Block) -> Table:
@@ -79,6 +82,11 @@ class Rows:
         if timed < len(times):
             self.notes.append(f"The last {len(times) - timed} row(s) have no time, and are not data.")
         return [replace(column, values=column.values[:timed]) for column in columns]
+
+    def _is_plain(self, has_point: bool) -> bool:
+        """Whether Polars can be trusted with the numbers. It takes a point for a decimal mark whatever it is told."""
+        marks = {self.layout.styles[n].decimal for n in self.numeric}
+        return marks == {"."} or (marks == {","} and not has_point)
 
     def _plain(self, source: Path | bytes, skip: int = 0) -> Block | None:
         schema = {str(n): pl.Float64 if n in self.numeric else pl.String for n in range(len(self.layout.kinds))}

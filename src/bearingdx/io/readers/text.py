@@ -16,8 +16,9 @@ from .cells import split_cells
 from .layout import find_layout
 from .rows import Block, Rows
 
-_HEAD_BYTES = 1 << 16
-HEAD_LINES = 400
+_HEAD_BYTES = 1 << 14
+_LONGEST_LINE = 1 << 16
+_HEAD_LINES = 400
 # A longer file's signals are kept in single precision.
 _WHOLE_BYTES = 1 << 27
 _BLOCK_CHARACTERS = 1 << 21
@@ -33,8 +34,8 @@ def load(path: Path) -> list[Table]:
 
 def read_table(text: TextIO, path: Path | None = None) -> Table:
     """The table in a text, which is the file at `path` if that is given."""
-    head = [line.removesuffix("\n") for _ in range(HEAD_LINES) if (line := text.readline(_HEAD_BYTES))]
-    if len(head) < HEAD_LINES or max(map(len, head)) == _HEAD_BYTES:
+    head = [line.removesuffix("\n") for _ in range(_HEAD_LINES) if (line := text.readline(_LONGEST_LINE))]
+    if len(head) < _HEAD_LINES or max(map(len, head)) == _LONGEST_LINE:
         text.seek(0)
         if turned := _turned(text):
             return read_table(io.StringIO(turned))
