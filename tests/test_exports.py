@@ -14,8 +14,8 @@ from rig import KNOWN, noise, record
 from bearingdx import BearingdxError, diagnose, load_dataset, read, read_all
 from bearingdx.cli import run
 from bearingdx.io import Wanted
-from bearingdx.io.clock import timing_of_clock
 from bearingdx.io.live import read_stream
+from bearingdx.io.timing import timing_of_clock
 
 RATE = 5000
 X = record("outer_race", rate=RATE, seconds=1.5).samples.astype(float).round(4)

@@ -46,6 +46,20 @@ def test_a_speed_column_is_followed_unless_a_speed_is_given(tmp_path):
     assert (read(path, rate=RATE, rpm=900).tacho, read(path, rate=RATE, rpm=900).rpm) == (None, 900)
 
 
+@pytest.mark.parametrize("rows", [1, len(TIME)])
+def test_a_speed_that_never_changes_was_typed_and_is_no_tachometer(tmp_path, rows):
+    speeds = [1480 if row < rows else None for row in range(len(TIME))]
+    pl.DataFrame({"a": noise(len(TIME)), "rpm": speeds}).write_csv(path := tmp_path / "a.csv")
+    assert (read(path).tacho, read(path).rpm) == (None, 1480)
+
+
+def test_pulses_listed_by_sample_or_by_a_clock_that_starts_late(tmp_path):
+    marks = np.arange(100, len(TIME), 200)
+    np.savez(path := tmp_path / "a.npz", t=50 + TIME, a=noise(len(TIME)), by_sample=marks, by_time=50 + TIME[marks])
+    for name in ("by_sample", "by_time"):
+        assert read(path, tacho=name).tacho.values == pytest.approx(TIME[marks])
+
+
 def test_a_slower_tachometer_channel_spans_the_same_time(tmp_path):
     np.savez(path := tmp_path / "a.npz", signal=noise(len(TIME)), pulses=PULSES[::2])
     assert read(path, rate=RATE, tacho="pulses").tacho.rate == RATE / 2

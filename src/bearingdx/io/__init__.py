@@ -6,7 +6,8 @@ A file goes through these modules, and each rule is in one of them:
     readers/   its columns and fields, as the file has them (`tables`; text through `decoding`)
     stated     what its fields say: rate, step, unit, speed, start
     roles      what each column is
-    clock      the rate and the gaps that a time column shows
+    axes       a table with a row for each axis, taken apart
+    clocks     which column times a signal, and in what unit (`timing` finds its rate and gaps)
     channels   each column with its role, name and clock
     weighing   the file's facts against its clock and the user's
     choosing   the channels asked for, and a note on those left out

@@ -13,7 +13,7 @@ from ..units import require_unit
 from . import roles
 from .channels import Channel, channels_of
 from .tables import Table
-from .tachometers import tachometer
+from .tachometers import rpm_per, tachometer
 from .weighing import in_unit, recording_of
 
 
@@ -61,7 +61,7 @@ def contents_of(tables: list[Table], wanted: Wanted, file: str | None = None) ->
     if turning and roles.is_signal(turning.role):
         others[turning.name] = roles.TACHOMETER
     named = [replace(found, file=file, notes=(*found.notes, *notes)) for found in recordings]
-    return Contents(named, others, chosen, speeds[0])
+    return Contents(named, others, chosen, speeds[0] if named[0].tacho else None)
 
 
 def listed(names: list[str], most: int = 32) -> str:
@@ -128,7 +128,7 @@ def _own_recording(channels: list[Channel], stem: str) -> list[Channel]:
 
 def _speed_beside(channel: Channel, channels: list[Channel]) -> Channel | None:
     """The file's own speed column, if its unit is known and it is not switched off."""
-    speeds = [c for c in channels if c.role == roles.SPEED and c.unit and len(c.values) > 2 and np.nanmedian(c.values)]
+    speeds = [c for c in channels if c.role == roles.SPEED and c.unit and np.nanmedian(c.values)]
     beside = [c for c in speeds if c.table == channel.table]
     return beside[0] if beside else speeds[0] if len(speeds) == 1 else None
 
@@ -141,6 +141,10 @@ def _recording(channel: Channel, speed: Channel | None, wanted: Wanted) -> Recor
         return found
     if speed.values.dtype.kind not in "fiu":
         raise InputError(f"its channel {speed.name!r} holds no numbers; give `tacho` another")
+    if not wanted.tacho and np.nanmin(speed.values) == np.nanmax(speed.values):
+        return replace(
+            found, rpm=abs(float(np.nanmax(speed.values))) * (rpm_per(speed.unit) or 1)
+        )  # typed, not measured
     turning = recording_of(speed, None)
     if turning.rate == recording_of(channel, None).rate:
         # The file's one rate cannot be that of a channel with far fewer or more rows, which spans the same time.

@@ -1,19 +1,20 @@
 """What each column is. This is decided here, once, for every format."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
 from ..units import MOTION, quantity
-from .clock import could_be_clock, rises
 from .stated import field_key, stated
 from .tables import Column
 from .tachometers import is_pulse_train
+from .timing import could_be_clock, rises
 
 VIBRATION, CLOCK, INDEX, SPECTRUM = "vibration", "clock", "index", "spectrum"
 SPEED, TACHOMETER, PULSE_TIMES = "speed", "tachometer", "pulse times"
 TEXT, EMPTY, SETTING, FREQUENCY_AXIS = "text", "empty", "setting", "frequency axis"
-SHORT_LIST = "short list"
+SHORT_LIST, RAMP = "short list", "ramp"
 
 # The words of names, by role. Of several in a name the last counts: "sensor temp", "motor vibration".
 _WORDS = {
@@ -27,6 +28,7 @@ _WORDS = {
     "temperature": "temp|temperature|temperatur|température|thermocouple|温度",
     "torque": "torque|drehmoment|扭矩",
     "current": "current|amps|strom|电流",
+    "sound": "mic|microphone|acoustic",
     "force": "force|kraft|loadcell|hammer",
     "pressure": "pressure|druck|压力",
     "supply": "battery|batt|vbat|vcc|humidity|rssi",
@@ -51,7 +53,19 @@ _FEWEST_SAMPLES_TO_TELL = 32
 
 def is_signal(role: str) -> bool:
     """Whether a role is that of a measurement, which `channel` can choose and counts in its numbers."""
-    return role not in (CLOCK, INDEX, SPEED, PULSE_TIMES, TEXT, EMPTY, SETTING, FREQUENCY_AXIS, SPECTRUM, SHORT_LIST)
+    return role not in (
+        CLOCK,
+        INDEX,
+        SPEED,
+        PULSE_TIMES,
+        TEXT,
+        EMPTY,
+        SETTING,
+        FREQUENCY_AXIS,
+        SPECTRUM,
+        SHORT_LIST,
+        RAMP,
+    )
 
 
 def roles_of(columns: list[Column]) -> list[str]:
@@ -66,21 +80,21 @@ def roles_of(columns: list[Column]) -> list[str]:
     parts = next((n for n, role in enumerate(roles) if role in (CLOCK, INDEX)), 0)
     if parts >= 3 and all(not column.name and _is_part_of_time(column.values) for column in columns[:parts]):
         roles[:parts] = [CLOCK] * parts
-    if roles.count(VIBRATION) > 1:
-        roles = [
-            TACHOMETER if role == VIBRATION and _is_bare(column) and is_pulse_train(column.values) else role
-            for column, role in zip(columns, roles, strict=True)
-        ]
-    # What runs along a frequency axis, and along no clock, is a spectrum.
-    lengths = {
-        axis: {len(column.values) for column, role in zip(columns, roles, strict=True) if role == axis}
-        for axis in (FREQUENCY_AXIS, CLOCK)
-    }
-    spectra = lengths[FREQUENCY_AXIS] - lengths[CLOCK]
-    return [
-        SPECTRUM if role == VIBRATION and (len(column.values) in spectra or _has_frequency_axis(column)) else role
-        for column, role in zip(columns, roles, strict=True)
-    ]
+    return [_among_others(column, role, columns, roles) for column, role in zip(columns, roles, strict=True)]
+
+
+def _among_others(column: Column, role: str, columns: list[Column], roles: list[str]) -> str:
+    """A role that only the table's other columns show."""
+    alongside = Counter(r for c, r in zip(columns, roles, strict=True) if len(c.values) == len(column.values))
+    if role in (CLOCK, INDEX) and alongside.total() == 1 < len(columns):
+        return PULSE_TIMES  # rising values that order no other column's rows
+    if role != VIBRATION:
+        return role
+    if _has_frequency_axis(column) or (alongside[FREQUENCY_AXIS] and not alongside[CLOCK]):
+        return SPECTRUM
+    # A lone channel that looks like pulses is more likely a clipped sensor.
+    pulses = roles.count(VIBRATION) > 1 and _is_bare(column) and is_pulse_train(column.values)
+    return TACHOMETER if pulses else VIBRATION
 
 
 def _structure(column: Column, key: str) -> str | None:

@@ -19,7 +19,7 @@ _RATE = re.compile(
 )
 _LIKE_A_RATE = re.compile(r"(?<!baud)(?<!bit)rate$|sampling|abtast")
 _STEP = re.compile(
-    r"(?:dt|dx|deltat|deltax|x?increment|xinc|xaxisdelta|time(?:step|increment|interval)"
+    r"(?:dt|dx|deltat|deltax|x?increment|xinc|tinterval|xaxisdelta|time(?:step|increment|interval)"
     r"|sampl(?:e|ing)(?:interval|period)|abtastintervall|采样间隔|サンプリング(?:周期|間隔)|測定間隔)(s|ms|us)?"
 )
 _SHAFT = r"(?:shaft|motor|machine|rotation|rotational|rotating|running)?"

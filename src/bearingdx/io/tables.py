@@ -58,6 +58,14 @@ def titled(titles: list[str], values: list[np.ndarray], units: list[str] | None 
     return columns
 
 
+def without_empty_tail(values: np.ndarray) -> np.ndarray:
+    """Columns of different lengths end in empty cells, which hold no place in time."""
+    if values.dtype.kind != "f" or not len(values) or not np.isnan(values[-1]):
+        return values
+    present = ~np.isnan(values)
+    return values[: len(values) - int(present[::-1].argmax())] if present.any() else values[:0]
+
+
 def _letter(title: str) -> str | None:
     match = re.search(r"[(\[]([A-FH-Z])[)\]]$", title)
     return match[1] if match else None

@@ -25,7 +25,7 @@ def tachometer(turning: Recording, signal: Recording, pulses: int, origin: float
     present = values[np.isfinite(values)]
     if len(present) < _FEWEST_PULSES:
         raise InputError(f"tachometer channel {name!r} holds under {_FEWEST_PULSES} values; record for longer")
-    scale = _rpm_per(unit)
+    scale = rpm_per(unit)
     if not scale and len(values) != len(signal) and (np.diff(present) > 0).all():
         return Tachometer("times", _pulse_times(present, unit, signal, origin), None, pulses, name)
 
@@ -39,7 +39,7 @@ def tachometer(turning: Recording, signal: Recording, pulses: int, origin: float
     return Tachometer("pulses", values, rate, pulses, name)
 
 
-def _rpm_per(unit: str | None) -> float | None:
+def rpm_per(unit: str | None) -> float | None:
     """The rpm in one of a unit of speed; None for any other unit."""
     hertz = 1 / (2 * math.pi) if unit == "rad/s" else si_factor(unit, "speed", "frequency")
     return hertz and 60 * hertz

@@ -7,7 +7,8 @@ from ..errors import InputError
 from ..recording import Recording
 from ..units import quantity, sensor_gain
 from .channels import Channel
-from .clock import timing_of_step
+from .roles import CLOCK
+from .timing import timing_of_step
 
 _SAME_RATE = 2e-3
 _DRIFT = 0.1  # the most by which a sensor's own oscillator leaves its nominal rate
@@ -96,7 +97,7 @@ def _why_no_rate(channel: Channel) -> str:
         return f"the sample rate ({channel.stated.unread_rate}) was not understood"
     if clock and clock.timed:
         return f"the clock {clock.name!r} is too coarse or too uneven to give the sample rate of so short a record"
-    if clock and clock.name:
+    if clock and clock.role == CLOCK:
         return f"the clock {clock.name!r} states no unit, so it does not give the sample rate"
     return ""
 

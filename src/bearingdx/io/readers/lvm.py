@@ -10,11 +10,11 @@ import lvm_read
 import numpy as np
 
 from ...errors import InputError
-from ..clock import timing_of_step
 from ..decoding import decode
 from ..roles import CLOCK
 from ..stated import Stated, start_time
 from ..tables import Column, Table
+from ..timing import timing_of_step
 
 _LONGEST_PAUSE = 10.0  # seconds between segments of one recording
 _AXES = {"frequency": "Hz", "order": "orders"}

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from ..channels import names_axes
+from ..axes import names_axes
 from ..limits import check_channels, check_unpacked
 from ..roles import CLOCK
 from ..stated import Stated, start_time, stated

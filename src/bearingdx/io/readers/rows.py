@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from ...errors import InputError
-from ..channels import names_axes
-from ..clock import rises
+from ..axes import names_axes
 from ..roles import CLOCK
 from ..stated import Stated, start_time, stated
 from ..tables import Column, Table, titled
+from ..timing import rises
 from .cells import COMMENT, DATE, EMPTY, MOMENT, NUMBER, TEXT, TIME_OF_DAY, kind_of, split_cells, to_number
 from .layout import Layout, is_blank, without_comment
 
@@ -61,9 +61,8 @@ class Rows:
         return (plain and self._plain(text.encode())) or self._untidy(text.removesuffix("\n").split("\n"), last)
 
     def table(self, values: Block) -> Table:
-        layout = self.layout
-        first = self.first_cells + [""] * len(layout.kinds)
-        kept = self.kept
+        layout, kept = self.layout, self.kept
+        first = self.first_cells or [""] * len(layout.kinds)
         cells = [values.get(n, np.array(layout.sample[n][:1])) for n in kept]
         columns = titled([layout.titles[n] for n in kept], cells, [layout.units[n] for n in kept])
         date = next((first[n] for n, kind in enumerate(layout.kinds) if kind == DATE), "")
@@ -111,32 +110,27 @@ class Rows:
         places = self._data_lines(lines, last)
         frame = self._cells([without_comment(lines[place]) for place in places])
         parsed = {n: self._numbers(frame[str(n)], n) for n in self.numeric}
-        bad = np.any([spoiled for _, spoiled in parsed.values()], axis=0)
-        # A number beyond the last column comes of a stray separator, and text there is a remark.
-        spare = frame[str(len(self.layout.kinds))]
-        long = np.zeros(len(places), bool)
+        overlong, end = self._overlong(frame), len(places)
+        bad = overlong | np.any([spoiled for _, spoiled in parsed.values()], axis=0)
+        if bad.any() and not self.stream:
+            end = int(bad.argmax())
+            number, line = self.lines_read + places[end] + 1, lines[places[end]].strip()
+            cell = next((frame[str(n)][end] for n, (_, spoiled) in parsed.items() if spoiled[end]), None)
+            if cell is None:
+                raise InputError(f"line {number} has more cells than the others; correct or remove it")
+            if not (last and _is_footer(bad[end:], rows_before=self.rows_read + end)):
+                raise InputError(f"line {number} has {cell[:40]!r} where a plain number belongs; correct or remove it")
+            self.notes.append(f"Line {number} ({line[:40]!r}) and any after it are not data.")
+        self.lines_read += len(lines)
+        return self._block(frame[:end], {n: np.where(overlong, np.nan, v)[:end] for n, (v, _) in parsed.items()})
+
+    def _overlong(self, frame: pl.DataFrame) -> np.ndarray:
+        """The rows with a number beyond the last column, which comes of a stray separator. Text there is a remark."""
+        spare, overlong = frame[str(len(self.layout.kinds))], np.zeros(len(frame), bool)
         if self.layout.kinds[-1] != TEXT:
             rows = (spare != "").arg_true().to_list()
-            long[rows] = [kind_of(spare[row]) == NUMBER for row in rows]
-        end = len(places)
-        if self.stream:
-            parsed = {n: (np.where(long, np.nan, values), spoiled) for n, (values, spoiled) in parsed.items()}
-        elif (bad | long).any():
-            end = int((bad | long).argmax())
-            number, rest = self.lines_read + places[end] + 1, (bad | long)[end:]
-            cell = next((frame[str(n)][end] for n, (_, spoiled) in parsed.items() if spoiled[end]), None)
-            if not (
-                last
-                and cell
-                and len(rest) <= _LONGEST_FOOTER
-                and rest.mean() >= 0.5
-                and self.rows_read + end > len(rest)
-            ):
-                problem = f"{cell[:40]!r} where a plain number belongs" if cell else "more cells than the others"
-                raise InputError(f"line {number} has {problem}; correct or remove it")
-            self.notes.append(f"Line {number} ({lines[places[end]].strip()[:40]!r}) and any after it are not data.")
-        self.lines_read += len(lines)
-        return self._block(frame[:end], {n: values[:end] for n, (values, _) in parsed.items()})
+            overlong[rows] = [kind_of(spare[row]) == NUMBER for row in rows]
+        return overlong
 
     def _data_lines(self, lines: list[str], last: bool) -> list[int]:
         """The lines that hold a sample. In a lone column a blank line is an empty cell, and stays."""
@@ -192,6 +186,11 @@ class Rows:
         moments = {n: _seconds_of_day(frame[str(n)]) for n in self.moments}
         axes = {n: frame[str(n)].fill_null("").str.strip_chars().to_numpy().astype("U16") for n in self.axes}
         return numbers | moments | axes
+
+
+def _is_footer(bad: np.ndarray, rows_before: int) -> bool:
+    """Whether a file's last lines, of which `bad` marks those that are no data, are few and mostly text."""
+    return bool(len(bad) <= _LONGEST_FOOTER and len(bad) < rows_before and bad.mean() >= 0.5)
 
 
 def _seconds_of_day(cells: pl.Series) -> np.ndarray:

@@ -8,10 +8,11 @@ from typing import TextIO
 
 import numpy as np
 
-from ..clock import could_be_clock
+from ..axes import MOST_AXES
 from ..decoding import encoding_of
 from ..limits import MAX_CHANNELS
 from ..tables import Table
+from ..timing import could_be_clock
 from .cells import split_cells
 from .layout import find_layout
 from .rows import Block, Rows
@@ -22,7 +23,6 @@ _HEAD_LINES = 400
 # A longer file's signals are kept in single precision.
 _WHOLE_BYTES = 1 << 27
 _BLOCK_CHARACTERS = 1 << 21
-_MOST_AXES = 16
 
 
 def load(path: Path) -> list[Table]:
@@ -55,7 +55,7 @@ def read_table(text: TextIO, path: Path | None = None) -> Table:
 
 def _turned(text: TextIO) -> str | None:
     """A text with a long row for each channel, with a column for each instead."""
-    lines = [line for _ in range(_MOST_AXES + 1) if (line := text.readline(_WHOLE_BYTES).strip())]
+    lines = [line for _ in range(MOST_AXES + 1) if (line := text.readline(_WHOLE_BYTES).strip())]
     if not lines or text.read(1).strip():
         return None
     separator = next((mark for mark in "\t;, " if lines[-1].count(mark) > MAX_CHANNELS), None)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from ...units import known_unit
-from ..clock import rises
 from ..decoding import decode
 from ..limits import check_channels, check_nesting
 from ..roles import SHORT_LIST
 from ..stated import Stated, field_key, stated
 from ..tables import Column, Table, titled
+from ..timing import rises
 
 Place = tuple[str, ...]
 # Shorter vectors are settings, as is anything this many times shorter than its neighbour.
@@ -122,6 +122,8 @@ def _columns(place: Place, array: np.ndarray, near: dict[str, Any]) -> list[Colu
     # Simcenter Testlab stores SI values, beside a display unit and the factor that leads to it.
     if isinstance(near.get("factor"), float | int) and (shown := known_unit(str(near.get("label")))):
         array, known = array * near["factor"], replace(known, unit=shown)
+    if isinstance(near.get("scale_factor"), float | int):  # netCDF's convention for packed samples
+        array = array * near["scale_factor"] + near.get("add_offset", 0)
     lists = {
         field_key(key): list(value) for key, value in near.items() if isinstance(value, tuple) and len(value) == width
     }
