@@ -128,9 +128,9 @@ class Facts:
     """
 
     rate: Annotated[
-        float | None, Fact("Sample rate", "Sample rate in Hz.", partial(_number, suffixes=_HZ_PER), "12 kHz")
+        float | None, Fact("Sample rate", "In Hz or kHz.", partial(_number, suffixes=_HZ_PER), "12 kHz")
     ] = None
-    unit: Annotated[str | None, Fact("Unit", "g, m/s2, mm/s, in/s, um, V, mV or counts.", require_unit, "g")] = None
+    unit: Annotated[str | None, Fact("Unit", "g, m/s2, mm/s, in/s, um, V, mV or counts.", require_unit)] = None
     channel: Annotated[str | int | None, Fact("Channel", "A channel's name, or its number from 1.")] = None
     sensitivity: Annotated[
         str | float | None, Fact("Sensitivity", "Turns volts or counts into acceleration.", example="100mV/g")
@@ -243,7 +243,8 @@ class Facts:
         limits = {name: getattr(self, name) for name in ("group", "support", "alert_mm_s", "alarm_mm_s")}
         machine = replace(machine, shafts=(first, *others), **{name: value for name, value in limits.items() if value})
         if (self.group or self.support) and not (machine.group and machine.support):
-            raise UsageError("an ISO zone needs both `group` (1 or 2) and `support` (rigid or flexible)")
+            lacking = "`support` (rigid or flexible) beside `group`" if self.group else "`group` (1 or 2) beside `support`"
+            raise UsageError(f"an ISO zone needs {lacking}")
         if (machine.alert_mm_s or 0) > (machine.alarm_mm_s or math.inf):
             raise UsageError("`alert_mm_s` is above `alarm_mm_s`; swap them")
         return machine

@@ -12,7 +12,8 @@ _CLOSE_UP_REVOLUTIONS = 4
 _CLOSE_UP_SAMPLES = (512, 2048, 8192)  # at least, without a speed, and at most
 # Velocity is drawn over the ISO band, widened to this many orders. Below the band, integration makes noise a slope.
 _VELOCITY_HZ, _VELOCITY_ORDERS = (5.0, 1000.0), (0.3, 12.0)
-_HANN_NOISE_BINS = 1.5
+# Through a Hann window a tone's power is spread over 1.5 bins, and its highest bin reads up to 1.42 dB low.
+_HANN_NOISE_BINS, _HANN_SCALLOPING = 1.5, 1.39
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def signal_views(
     points: int,
 ) -> SignalViews:
     """Each view in at most `points` numbers. `envelope` is a spectrum's frequencies, from 0, and values."""
-    amplitude = np.sqrt(_HANN_NOISE_BINS * spectrum.power)  # so that a tone's peak reads as its RMS
+    amplitude = _amplitude(spectrum.power)
     return SignalViews(
         Wave.of(recording.samples, recording.require_rate(), points),
         _close_up(recording, rpm, points),
@@ -95,6 +96,15 @@ def signal_views(
         _velocity(spectrum, amplitude, rpm, points) if spectrum.calibrated else None,
         Peaks.of(envelope[1], float(envelope[0][1]), points) if envelope else None,
     )
+
+
+def _amplitude(power: np.ndarray) -> np.ndarray:
+    """Scaled so that a tone's peak reads as its RMS, also where it falls between two bins."""
+    squares = _HANN_NOISE_BINS * power
+    peaks = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
+    lobes = power[peaks - 1] + power[peaks] + power[peaks + 1]
+    squares[peaks] = np.clip(lobes, squares[peaks], _HANN_SCALLOPING * squares[peaks])
+    return np.sqrt(squares)
 
 
 def _close_up(recording: Recording, rpm: float | None, points: int) -> Wave:

@@ -1,6 +1,7 @@
 """One diagnosis as a page shows it: a headline, what it was based on, and its figures."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from ..diagnosis.limits import velocity_limits
@@ -36,10 +37,10 @@ class Evidence:
     finding_words = FINDING_WORDS
 
     @classmethod
-    def of(cls, found: Diagnosis, source: Source | None, points: int) -> "Evidence":
-        """With figures of at most `points` numbers each."""
-        figures = _figures(found, points) if points else {}
-        return cls(found, headline(found), _levels(found), _basis(found, source), figures, named_faults(found))
+    def of(cls, found: Diagnosis, source: Source | None, points: int, time: datetime | None = None) -> "Evidence":
+        """With figures of at most `points` numbers each. `time` outranks the recording's own."""
+        basis = _basis(found, source, time or found.start)
+        return cls(found, headline(found), _levels(found), basis, _figures(found, points), named_faults(found))
 
 
 def headline(result: Diagnosis | Failure) -> str:
@@ -77,14 +78,14 @@ def _levels(found: Diagnosis) -> dict[str, str]:
     return shown | ({"ISO zone": found.iso_zone} if found.iso_zone else {})
 
 
-def _basis(found: Diagnosis, source: Source | None) -> dict[str, str]:
+def _basis(found: Diagnosis, source: Source | None, time: datetime | None) -> dict[str, str]:
     """All that a reader needs to check or repeat the diagnosis, years later."""
     listed = source and (source.cells.get("time") or source.cells.get("date"))
     unit = f"in {found.unit}" if found.unit else "unit not stated"
     basis = {
         "Recording": f"{Path(found.file or '').name}, channel {found.channel}: "
         f"{number(found.seconds)} s at {number(found.rate)} Hz, {unit}",
-        "Recorded": listed or (moment(found.start) if found.start else "not stated"),
+        "Recorded": listed or (moment(time) if time else "not stated"),
         "Sensitivity": str((source and source.facts.sensitivity) or ""),
         "Speed": _speed(found),
         "Bearing": _bearing(found, source),

@@ -45,7 +45,7 @@ def _bars(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
                 for name, own in _by_model(rows, protocol).items()
             ],
             y="%",
-            height=420,
+            height=300 + 20 * len(_by_model(rows, protocol)),
             xaxis={"type": "category"},
             yaxis={"range": [0, 100]},
         )
@@ -62,7 +62,7 @@ def _radar(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
         ]
 
     lowest = min(row["mean"] for row in rows if not row["column"].startswith("Seconds"))
-    polar = {"radialaxis": {"range": [lowest - 0.2 * (100.5 - lowest), 100]}}
+    polar = {"radialaxis": {"range": [lowest - 0.2 * (100.5 - lowest), 100]}, "domain": {"x": [0.05, 0.85], "y": [0.08, 0.96]}}
     return {f"Metrics, {p} protocol": figure(traces(p), height=420, polar=polar) for p in ("paper", "strict")}
 
 
@@ -109,7 +109,7 @@ def _classes(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
 
 
 def _noise(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
-    example = plan.dataset.examples[1]
+    example = plan.dataset.examples[-1]
     clean = example.recording.cut(0, _SAMPLES_SHOWN)
     figures = _signal_and_scalogram(f"{example.label}, clean", clean)
     for snr in reversed(SNRS):

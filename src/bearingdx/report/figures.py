@@ -12,9 +12,9 @@ import numpy as np
 Figure = dict[str, Any]  # "data" and "layout"
 Trace = dict[str, Any]
 INK = "#33424f"
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#aa4499", "#e69f00", "#56b4e9", "#777777")
-LEGEND_BELOW = {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"}
+# Okabe and Ito's colours and Tol's, which stay apart for colour-blind readers.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#aa4499", "#e69f00", "#56b4e9", "#777777", "#882255", "#999933", "#000000")
+_LEGEND_BELOW = {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"}
 _MOST_TICKS = 8  # which still stand apart on a phone
 _LEVELS = 2000  # several times a figure's height in pixels
 
@@ -23,7 +23,8 @@ def figure(data: list[Trace], x: str = "", y: str = "", *, height: int = 280, **
     for axis, title in (("xaxis", x), ("yaxis", y)):
         layout[axis] = {"title": {"text": label(title), "standoff": 6}, "automargin": True, **layout.get(axis, {})}
     margin = {"l": 50, "r": 16, "t": 28, "b": 45}
-    return {"data": data, "layout": {"height": height, "margin": margin, "legend": LEGEND_BELOW, **layout}}
+    style = {"height": height, "margin": margin, "legend": _LEGEND_BELOW, "colorway": COLOURS}
+    return {"data": data, "layout": style | layout}
 
 
 def ink_line(**trace: Any) -> Trace:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..training.results import Epoch, Evaluation, Training
-from .figures import COLOURS, Figure, figure, label
+from .figures import Figure, figure, label
 from .page import render
 
 
@@ -42,7 +42,7 @@ def _curves(runs: Mapping[str, Sequence[float]], title: str, **yaxis: object) ->
     rows = -(-len(traces) // 2) if len(traces) > 1 else 0  # of the legend
     layout = {
         "showlegend": len(traces) > 1,
-        "colorway": COLOURS,
+       
         "xaxis": epochs,
         "yaxis": {"rangemode": "tozero", **yaxis},
     }

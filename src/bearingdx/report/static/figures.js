@@ -48,7 +48,10 @@ async function draw(group) {
     await Plotly.newPlot(plot, data, layout, {...settings, toImageButtonOptions: {filename: plot.ariaLabel}});
     makeScalable(plot);
     plot.on("plotly_afterplot", () => makeScalable(plot));
-    plot.on("plotly_click", ({points: [point]}) => point.data.meta?.rows && show(point.data.meta.rows[point.pointIndex]));
+    plot.on("plotly_click", ({points: [point]}) => {
+      const [index] = [point.pointIndex].flat();  // of a heat map's cell, its row
+      if (point.data.meta?.rows) show(point.data.meta.rows[index]);
+    });
   }
 }
 

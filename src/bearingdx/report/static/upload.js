@@ -47,7 +47,7 @@ async function post(kind, body) {
 const worded = text => text.replace(/`(\w+)`/g, (whole, name) => field(name)?.dataset.name ?? whole);
 
 function tell(text, isProblem = false) {
-  status.textContent = worded(text).replace(/^the /, "The ");
+  status.textContent = worded(text).replace(/^(the|an?) /, start => start[0].toUpperCase() + start.slice(1));
   status.className = isProblem ? "warning" : "";
 }
 
@@ -96,7 +96,7 @@ function adaptTo(files) {
   const allState = name => channels.length > 0 && files.every(file => !file.error) && channels.every(each => each[name]);
   offer("rate", !allState("rate"));
   offer("unit", !allState("unit_is_known"));
-  field("rpm").placeholder = allState("rpm") ? "as in the file" : field("rpm").dataset.example;
+  field("rpm").placeholder = allState("rpm") ? "as in the file" : "";
   const needsSensitivity = channels.some(each => each.unit_is_raw);
   find(needsSensitivity ? "#main" : "#rarer").append(field("sensitivity").closest("label"));
   find("#channels").replaceChildren(...[...new Set(channels.map(each => each.channel))].map(name => new Option(name)));
@@ -144,7 +144,15 @@ form.addEventListener("submit", async event => {
 form.addEventListener("input", forgetReport);
 chosen.addEventListener("change", inspect);
 find("#token")?.addEventListener("change", () => listing.children.length || inspect());
-find("#print").addEventListener("click", () => find("iframe").contentWindow.postMessage("print", "*"));
+
+// The report prints itself: printed as a part of this page, its figures would be split between sheets.
+const printReport = () => find("iframe").contentWindow.postMessage("print", "*");
+find("#print").addEventListener("click", printReport);
+document.addEventListener("keydown", event => {
+  if (event.key !== "p" || !(event.ctrlKey || event.metaKey) || result.hidden) return;
+  event.preventDefault();
+  printReport();
+});
 
 // The whole page takes a drop, or a near miss would replace it with the file.
 document.addEventListener("dragover", event => {
