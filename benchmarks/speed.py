@@ -19,6 +19,7 @@ SECTIONS = {
     "diagnose": speed_signals.diagnosis,
     "files": speed_commands.files,
     "commands": speed_commands.commands,
+    "route": speed_commands.route_report,
     "long": speed_commands.long_input,
     "server": speed_commands.server,
     "live": speed_models.live,

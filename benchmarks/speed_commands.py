@@ -1,6 +1,7 @@
 """Files, the command line with its start-up, and the server."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import polars as pl
 import psutil
 import soundfile
 from common import alone, compared, data, duration, side_by_side
+from playwright.sync_api import sync_playwright
 
 import bearingdx
 from bearingdx.physics.simulator import simulate
@@ -80,6 +82,33 @@ def commands(folder):
     ):
         (seconds,) = side_by_side(partial(run, "watch", "--rate", 12_000, *KNOWN, *more, input=content), rounds=1)
         yield alone(f"Command `watch`, 5 min of {name} samples, no model", f"{300 / seconds:.0f} × real time")
+
+
+def route_report(folder):
+    lines = ["file,machine,point"]
+    for number in range(600):
+        fault = None if number % 5 else ("outer_race", "inner_race", "ball")[number % 3]
+        soundfile.write(folder / f"p{number}.wav", simulate(fault, seconds=2, seed=number).samples, 12_000, "FLOAT")
+        lines.append(f"p{number}.wav,Machine {number // 4},{('motor DE', 'motor NDE', 'DE', 'NDE')[number % 4]}")
+    (folder / "route.csv").write_text("\n".join(lines))
+    page = folder / "route.html"
+    seconds, peak = seconds_and_peak(
+        "diagnose", "--route", folder / "route.csv", *KNOWN, "--unit", "g", "--report", page
+    )
+    size = f"{page.stat().st_size / 1e6:.1f} MB"
+    yield alone("Command `diagnose --report`, a route of 600 points", f"{duration(seconds)}, {peak}; a page of {size}")
+    if chromium := shutil.which("chromium"):
+        with sync_playwright() as playwright:
+            tab = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"]).new_page()
+            began = time.perf_counter()
+            tab.goto(page.as_uri())
+            opened = time.perf_counter()
+            tab.click("#r599 summary")
+            tab.wait_for_selector("#r599 .main-svg")
+            drawn = time.perf_counter()
+        yield alone(
+            "Opening that page in Chromium, and then a row", f"{duration(opened - began)}, {duration(drawn - opened)}"
+        )
 
 
 def long_input(folder):

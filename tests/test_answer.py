@@ -160,6 +160,16 @@ def test_absurd_input_is_refused(samples, facts, cause):
         diagnose(samples, **FACTS | facts)
 
 
+def test_a_speed_beyond_the_sample_rate_is_questioned_at_once():
+    assert "Check `rpm` and `rate`" in diagnose(SOUND, **FACTS | {"rpm": 1e12}).reason
+
+
+def test_a_recording_too_short_for_the_model_is_left_to_the_evidence():
+    short_of_it = replace(model := always("IR7"), spec=replace(model.spec, front_end=FrontEnd(12_000, 65_536)))
+    found = diagnose(SOUND, model=short_of_it, **FACTS)
+    assert found.verdict == "no_fault_found" and "too short" in found.warnings[-1]
+
+
 def test_a_gap_in_time_splits_the_recording_and_its_note_is_passed_on():
     found = diagnose(replace(record("outer_race"), breaks=(9000,), notes=("There is a gap.",)), "6205")
     assert found.sensor.stretches == [(0, 9000), (9000, 24_000)] and "There is a gap." in found.warnings

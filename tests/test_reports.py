@@ -146,11 +146,12 @@ def test_on_a_phone_verdicts_are_in_view_and_a_swipe_scrolls(route, phone):
     assert plot.evaluate(SPAN) == span
 
 
-def test_600_points_make_a_page_that_can_be_mailed():
+@pytest.mark.parametrize("rows", [600, 3 * 600])
+def test_600_points_make_a_page_that_can_be_mailed(rows):
     facts = Facts(rpm=1797, bearing="6205")
     found = answer(record("inner_race", seconds=4), facts, points=points_for(600))
-    html = diagnosis_page([Outcome(Source(Path(f"{n}.wav"), facts), found) for n in range(600)])
-    assert len(html.encode()) < 15e6 and html.count('aria-label="Envelope') == 600
+    html = diagnosis_page([Outcome(Source(Path(f"{n}.wav"), facts), found) for n in range(rows)])
+    assert len(html.encode()) < 15e6 and html.count('aria-label="Envelope') == rows
 
 
 def test_training_gets_curves_a_matrix_and_the_bearings_tested(cli, page, tmp_path):

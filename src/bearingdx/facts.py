@@ -243,7 +243,9 @@ class Facts:
         limits = {name: getattr(self, name) for name in ("group", "support", "alert_mm_s", "alarm_mm_s")}
         machine = replace(machine, shafts=(first, *others), **{name: value for name, value in limits.items() if value})
         if (self.group or self.support) and not (machine.group and machine.support):
-            lacking = "`support` (rigid or flexible) beside `group`" if self.group else "`group` (1 or 2) beside `support`"
+            lacking = (
+                "`support` (rigid or flexible) beside `group`" if self.group else "`group` (1 or 2) beside `support`"
+            )
             raise UsageError(f"an ISO zone needs {lacking}")
         if (machine.alert_mm_s or 0) > (machine.alarm_mm_s or math.inf):
             raise UsageError("`alert_mm_s` is above `alarm_mm_s`; swap them")

@@ -117,6 +117,9 @@ def _assess(recording: Recording, machine: Machine, speed: StatedSpeed | None, s
     """The evidence's word, but no clean result from a measurement that could not have shown a fault."""
     if sensor.unusable:
         return Assessment(INCONCLUSIVE, sensor.unusable)
+    if speed and not recording.tacho and speed.high / 60 > (rate := recording.require_rate()):
+        reason = f"At {rate:g} Hz a turn at {speed.high:g} rpm is shorter than a sample. Check `rpm` and `rate`."
+        return Assessment(INCONCLUSIVE, reason)
     assessment = examine(recording, machine, speed, sensor.stretches)
     objection = sensor.objection
     if quantity(recording.unit) == "displacement":

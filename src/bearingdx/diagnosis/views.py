@@ -7,7 +7,7 @@ import numpy as np
 from ..physics.spectrum import LOBE, Spectrum
 from ..recording import Recording
 
-_POINTS, _POINTS_ON_A_PAGE = (256, 32_768), 500_000  # in a figure; in one figure of each diagnosis together
+_POINTS, _POINTS_ON_A_PAGE = (256, 32_768), 450_000  # in a figure; in one figure of each diagnosis together
 _CLOSE_UP_REVOLUTIONS = 4
 _CLOSE_UP_SAMPLES = (512, 2048, 8192)  # at least, without a speed, and at most
 # Velocity is drawn over the ISO band, widened to this many orders. Below the band, integration makes noise a slope.

@@ -20,7 +20,8 @@ FINDING_WORDS = {
     "faint_lines": "faint fault lines",
     "electrical": "electrical tones",
 }
-_POINTS_FOR_A_SCALOGRAM = 4096
+# On a page with very many diagnoses, the spectra that carry the evidence get the room.
+_POINTS_FOR_A_WAVEFORM, _POINTS_FOR_A_SCALOGRAM = 400, 4096
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,10 @@ def _figures(found: Diagnosis, points: int) -> dict[str, Figure]:
         figures = velocity | figures if found.severity != found.bearing_severity else figures | velocity
     if found.speed_curve:
         figures["Speed"] = speed_over_time(found.speed_curve)
-    figures["Spectrum"] = whole_spectrum(found, views.spectrum.thinned(points))
+    if points >= _POINTS_FOR_A_WAVEFORM or len(figures) < 2 or any(f.kind == "friction" for f in found.findings):
+        figures["Spectrum"] = whole_spectrum(found, views.spectrum.thinned(points))
+    if points < _POINTS_FOR_A_WAVEFORM:
+        return figures
     wave = views.waveform.thinned(points)
     band = f": the lowest and highest sample in each {number(1e3 * wave.step)} ms" if wave.is_band else ""
     figures[f"Waveform{band}"] = waveform(wave, found.unit)

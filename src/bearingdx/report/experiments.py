@@ -62,7 +62,10 @@ def _radar(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
         ]
 
     lowest = min(row["mean"] for row in rows if not row["column"].startswith("Seconds"))
-    polar = {"radialaxis": {"range": [lowest - 0.2 * (100.5 - lowest), 100]}, "domain": {"x": [0.05, 0.85], "y": [0.08, 0.96]}}
+    polar = {
+        "radialaxis": {"range": [lowest - 0.2 * (100.5 - lowest), 100]},
+        "domain": {"x": [0.05, 0.85], "y": [0.08, 0.96]},
+    }
     return {f"Metrics, {p} protocol": figure(traces(p), height=420, polar=polar) for p in ("paper", "strict")}
 
 

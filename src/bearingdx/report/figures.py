@@ -16,7 +16,8 @@ INK = "#33424f"
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#aa4499", "#e69f00", "#56b4e9", "#777777", "#882255", "#999933", "#000000")
 _LEGEND_BELOW = {"orientation": "h", "y": 0, "yref": "container", "yanchor": "bottom"}
 _MOST_TICKS = 8  # which still stand apart on a phone
-_LEVELS = 2000  # several times a figure's height in pixels
+# How finely values are kept: a pixel's worth where only the outline counts, and more for spectra that are zoomed into.
+COARSE, _FINE = 200, 2000
 
 
 def figure(data: list[Trace], x: str = "", y: str = "", *, height: int = 280, **layout: Any) -> Figure:
@@ -36,7 +37,7 @@ def label(text: object) -> str:
     return html.escape(str(text), quote=False)
 
 
-def counts(values: np.ndarray, levels: int = _LEVELS) -> dict[str, Any]:
+def counts(values: np.ndarray, levels: int = _FINE) -> dict[str, Any]:
     """Values of any shape as small whole numbers, which pack several times tighter."""
     low = float(values.min())
     scale = (float(values.max()) - low) / levels or 1.0

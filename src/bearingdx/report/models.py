@@ -42,7 +42,6 @@ def _curves(runs: Mapping[str, Sequence[float]], title: str, **yaxis: object) ->
     rows = -(-len(traces) // 2) if len(traces) > 1 else 0  # of the legend
     layout = {
         "showlegend": len(traces) > 1,
-       
         "xaxis": epochs,
         "yaxis": {"rangemode": "tozero", **yaxis},
     }

@@ -6,7 +6,7 @@ from ..diagnosis.result import SpeedCurve
 from ..diagnosis.views import Wave
 from ..dsp.morse import morse_frequencies, morse_magnitudes
 from ..dsp.segments import standardised
-from .figures import INK, Figure, counts, figure, ink_line
+from .figures import COARSE, INK, Figure, counts, figure, ink_line
 
 _SCALOGRAM_COLUMNS, _SCALOGRAM_ROWS, _SCALOGRAM_SHADES = 256, 60, 63
 _SPEEDS = 200
@@ -15,12 +15,12 @@ _SPEEDS = 200
 def waveform(wave: Wave, unit: str | None, height: int = 240) -> Figure:
     """A thinned waveform is drawn as the band that it fills. A line through its extremes would show a false tone."""
     time = {"x0": wave.start, "dx": wave.step}
-    traces = [ink_line(y=counts(wave.low), **time)]
+    traces = [ink_line(y=counts(wave.low, COARSE), **time)]
     if wave.is_band:
         edge = {"line": {"width": 0.5, "color": INK, "shape": "hv"}, **time}
         traces = [
-            ink_line(y=counts(wave.low), **edge),
-            ink_line(y=counts(wave.high), fill="tonexty", fillcolor=INK, **edge),
+            ink_line(y=counts(wave.low, COARSE), **edge),
+            ink_line(y=counts(wave.high, COARSE), fill="tonexty", fillcolor=INK, **edge),
         ]
     return figure(traces, "Time (s)", unit or "Amplitude", height=height)
 

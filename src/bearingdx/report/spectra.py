@@ -8,7 +8,7 @@ import numpy as np
 
 from ..diagnosis.result import FAULT_WORDS, Diagnosis
 from ..diagnosis.views import Peaks
-from .figures import COLOURS, Figure, Trace, counts, figure, ink_line, label, second_axis, steps
+from .figures import COARSE, COLOURS, Figure, Trace, counts, figure, ink_line, label, second_axis, steps
 
 FAULT_COLOURS = dict(zip(("outer_race", "inner_race", "ball", "cage"), COLOURS, strict=False))
 _HARMONICS = 3  # of a fault that is not named; more would bury the lines
@@ -27,7 +27,7 @@ def named_faults(found: Diagnosis) -> list[str]:
 def envelope_spectrum(found: Diagnosis, peaks: Peaks) -> Figure:
     """A named fault's cursors stand on the lines that were found, and the others' where theirs would be."""
     top, named, cursors = _HEADROOM * float(peaks.values.max()), named_faults(found), []
-    for fault, seen in found.evidence.items():
+    for fault, seen in sorted(found.evidence.items(), key=lambda item: item[0] not in named):
         words, colour = FAULT_WORDS[fault], FAULT_COLOURS[fault]
         if fault not in named:
             places = [n * seen.expected_hz for n in range(1, _HARMONICS + 1)]
@@ -38,14 +38,16 @@ def envelope_spectrum(found: Diagnosis, peaks: Peaks) -> Figure:
         cursors.append(_cursors(places, top, f"{words} {seen.found_hz:.1f} Hz", colour) | bold)
         if seen.sidebands_hz:
             cursors.append(_sidebands(seen.sidebands_hz, peaks, top, f"{words} sidebands", colour))
-    return _spectrum(found, peaks, peaks.values, cursors, "Modulation depth", height=360, yaxis={"range": [0, top]})
+    return _spectrum(
+        found, peaks, counts(peaks.values), cursors, "Modulation depth", height=360, yaxis={"range": [0, top]}
+    )
 
 
 def velocity_spectrum(found: Diagnosis, peaks: Peaks) -> Figure:
     top = _HEADROOM * float(peaks.values.max()) or 1.0
     inches = second_axis("y", _MM_S_RMS_PER_IN_S_PEAK, top, title="in/s peak")
     cursors = [*_known(found, peaks, 0, top), {"x": [None], "y": [None], "yaxis": "y2", "showlegend": False}]
-    drawn = _spectrum(found, peaks, peaks.values, cursors, "mm/s RMS", yaxis={"range": [0, top]}, yaxis2=inches)
+    drawn = _spectrum(found, peaks, counts(peaks.values), cursors, "mm/s RMS", yaxis={"range": [0, top]}, yaxis2=inches)
     trace = drawn["data"][-1]
     trace["derived"].append(["y", 1 / _MM_S_RMS_PER_IN_S_PEAK])
     trace["hovertemplate"] += f" mm/s RMS, %{{customdata[{len(trace['derived']) - 1}]:.3g}} in/s peak"
@@ -56,22 +58,20 @@ def whole_spectrum(found: Diagnosis, peaks: Peaks) -> Figure:
     level = 20 * np.log10(peaks.values.astype(float) + 1e-30)
     level = np.maximum(level, level.max() - _DECIBELS_SHOWN)
     cursors = _known(found, peaks, float(level.min()), float(level.max()), kinds=("mesh", "vanes"))
-    return _spectrum(found, peaks, level, cursors, f"dB re 1 {found.unit or 'unit'} RMS")
+    return _spectrum(found, peaks, counts(level, COARSE), cursors, f"dB re 1 {found.unit or 'unit'} RMS")
 
 
 def _spectrum(
     found: Diagnosis,
     peaks: Peaks,
-    values: np.ndarray,
+    values: dict[str, Any],
     cursors: list[Trace],
     title: str,
     height: int = 300,
     **layout: Any,
 ) -> Figure:
     span = float(peaks.hz[-1]) or 1.0
-    trace = ink_line(
-        x=steps(peaks.bins, peaks.step), y=counts(values), derived=[], hovertemplate="%{x:.1f} Hz: %{y:.3g}"
-    )
+    trace = ink_line(x=steps(peaks.bins, peaks.step), y=values, derived=[], hovertemplate="%{x:.1f} Hz: %{y:.3g}")
     if found.rpm:
         layout["xaxis2"] = second_axis("x", found.rpm / 60, span, "×")
         trace |= {"derived": [["x", 60 / found.rpm]], "hovertemplate": "%{x:.1f} Hz, %{customdata[0]:.2f}×: %{y:.3g}"}

@@ -16,6 +16,7 @@ from ..diagnosis.views import points_for
 from ..dsp.threads import cores
 from ..errors import BearingdxError, InputError, UsageError
 from ..facts import FACTS, Facts, mentioned
+from ..io.decoding import decode
 from ..physics.bearing import catalogue
 from ..report.diagnoses import diagnosis_page
 from ..report.page import render
@@ -110,7 +111,7 @@ def _facts(form: FormData) -> Facts:
     fields: dict[str, Any] = {name: value for name, value in form.items() if name != "file" and value != ""}
     fields |= {name: form.getlist(name) for name, fact in FACTS.items() if fact.repeats and name in form}
     if isinstance(described := fields.get("machine_file"), UploadFile):
-        fields["machine_file"] = described.file.read(MACHINE_FILE_LIMIT + 1).decode("utf-8-sig", "replace")
+        fields["machine_file"] = decode(described.file.read(4 * MACHINE_FILE_LIMIT + 8))  # enough to be over it
     return form_facts(fields)
 
 

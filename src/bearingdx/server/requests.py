@@ -18,7 +18,6 @@ from ..diagnosis.single import completed, with_tacho
 from ..diagnosis.sources import Source
 from ..errors import BearingdxError, InputError, UsageError
 from ..facts import FACTS, Facts
-from ..io import FORMATS
 from ..physics.machine_file import parse_machine
 from ..recording import Recording
 from ..units import quantity
@@ -86,9 +85,10 @@ def inspect_upload(upload: UploadFile) -> dict[str, Any]:
 def _received(upload: UploadFile, facts: Facts) -> Iterator[Source]:
     """An upload as a file, which the readers need, for as long as it is being read."""
     name = re.split(r"[/\\]", upload.filename or "")[-1] or "upload"
-    # Of the client's name only a known suffix is used, and a number, which tells a MAT file's own recording.
-    stem, dot, suffix = name.lower().rpartition(".")
-    safe = (stem if re.fullmatch("[0-9]{1,9}", stem) else "upload") + (dot + suffix if dot + suffix in FORMATS else "")
+    # Of the client's name only a plain suffix is used, and a number, which tells a MAT file's own recording.
+    stem, _, suffix = name.lower().rpartition(".")
+    safe = stem if re.fullmatch("[0-9]{1,9}", stem) else "upload"
+    safe += f".{suffix}" if stem and re.fullmatch("[a-z0-9]{1,10}", suffix) else ""
     with tempfile.TemporaryDirectory() as folder:
         with (copy := Path(folder, safe)).open("wb") as file:
             shutil.copyfileobj(upload.file, file)
