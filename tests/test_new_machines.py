@@ -79,16 +79,26 @@ def test_no_network_can_outvote_the_evidence_on_another_machine(model, sureness,
     assert without.probabilities == pytest.approx(probabilities)
 
 
+def test_a_label_that_no_fault_line_backs_fades_as_the_bearing_gets_stranger(model):
+    fusion, sure = model.spec.fusion, np.tile([1e-6, 1e-6, 1], (2, 1))
+    network = Scores(sure, np.array([0.02, 0.28]), np.zeros(2, bool))
+    for backing, expected in (({}, [True, False]), ({"verdict.outer_race": 0.9}, [True, True])):
+        found = {"present": 1, "outer_race.probability": 0.5, "outer_race.size": 1} | backing
+        evidence = np.tile([found.get(name, 0) for name in fusion.features], (2, 1))
+        fused = fusion.fuse(network, evidence, list(model.spec.meanings.values()), 0.34)
+        assert (fused.probabilities[:, 2] > 0.55).tolist() == expected
+
+
 def test_what_the_evidence_means_is_learned_for_labels_that_say_nothing():
     names = dict(zip(LABELS, "ABC", strict=True))
     examples = [Example.of(record(label, n), names[label], str(n), machine=OWN) for label in LABELS for n in range(3)]
-    fusion = fit_fusion(examples, {name: guess_meaning(name) for name in "ABC"}, signal_is_calibrated=True)
+    fusion = fit_fusion(examples, {name: guess_meaning(name) for name in "ABC"}, several_bearings=True)
     evidence = np.array([whole_evidence(Example.of(record(k, 9), "", machine=OWN), fusion.features) for k in LABELS])
-    undecided = Scores(np.full((3, 3), 1 / 3), np.full(3, 0.1), np.zeros(3, bool))
+    undecided = Scores(np.full((3, 3), 1 / 3), np.full(3, 0.05), np.zeros(3, bool))
     assert fusion.fuse(undecided, evidence, [None] * 3, 0.34).probabilities.diagonal().min() > 0.7
 
 
-@pytest.mark.parametrize(("right", "low", "high"), [(100, 0.8, 0.95), (60, 0.5, 0.7), (33, 0.33, 0.45)])
+@pytest.mark.parametrize(("right", "low", "high"), [(100, 0.8, 0.95), (60, 0.5, 0.7), (33, 0.33, 0.55)])
 def test_confidence_on_new_bearings_is_what_held_out_ones_bear_out(right, low, high):
     sure = torch.tensor([[0.998, 0.001, 0.001]]).repeat(100, 1)
     known = Answers(sure, torch.full((100,), 0.01), torch.zeros(100, dtype=torch.long))

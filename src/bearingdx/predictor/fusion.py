@@ -22,6 +22,8 @@ SAME_BEARING = 0.05
 _LEAST_PRIOR = 0.02
 # By how much the outer-race order, the inner-race order and the speed may differ on what may be the same machine.
 _SAME_MACHINE = (0.03, 0.03, 0.1)
+# With one bearing a label, nothing shows how far the network carries, so clear evidence must be able to outvote it.
+_UNPROVEN_WEIGHT = 0.5
 _TRUST_FADES_WITHIN = 0.02  # of the threshold, in unfamiliarity
 
 
@@ -40,7 +42,7 @@ class Fusion:
     readings: list[str]  # the names of the features that it weighs
     weights: list[list[float]]  # a row for each label, over `inputs`
     machines: list[list[float]]  # those trained on, each as MACHINE_NAMES
-    signal_weight: float  # what the network's word counts for on a bearing that it does not know
+    several_bearings: bool  # whether labels stood for several, so that the network is calibrated for new ones
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -68,27 +70,38 @@ class Fusion:
         """`evidence` has a column for each of `features`. Without any, the network's scores come back as they are."""
         present = self.columns(evidence, "present")[:, 0] > 0
         distance = network.unfamiliarity.astype(np.float64)
-        known_bearing = expit(4 * (1 - distance / SAME_BEARING))
-        weight = self.signal_weight + (1 - self.signal_weight) * known_bearing
-        signal = weight[:, None] * np.log(network.probabilities + 1e-12)
-        learned = softmax(signal + self.inputs(evidence) @ np.transpose(self.weights), axis=1)
+        stands_for = np.array([[meaning == each for meaning in meanings] for each in VERDICTS], float)
+        verdict = self.columns(evidence, *VERDICT_NAMES)
+        learned = self._learned(network, evidence, verdict @ stands_for, threshold)
 
         same_bearings, same_speed = self._is_like_training(evidence)
         familiar = expit((threshold - distance) / _TRUST_FADES_WITHIN)
-        trust = np.maximum(known_bearing, familiar * same_bearings)
-        verdict = self.columns(evidence, *VERDICT_NAMES)
+        trust = np.maximum(_is_known_bearing(distance), familiar * same_bearings)
         # On its own machine, a signal unlike any before is news that the lack of fault lines does not explain.
         verdict[:, VERDICTS.index(NO_FAULT)] *= ~(same_bearings & same_speed)
-        backed, alone = self._by_label(verdict, evidence, learned, meanings)
+        alone = _by_label(verdict, self.prior(evidence), stands_for, learned)
 
         probabilities = trust[:, None] * learned + (1 - trust[:, None]) * alone
-        follows_evidence = trust < 0.5
-        unfamiliarity = np.where(follows_evidence, np.where(backed, 0, np.maximum(distance, 1 - trust)), distance)
+        follows_evidence, has_label = trust < 0.5, (verdict @ stands_for).any(axis=1)
+        unfamiliarity = np.where(follows_evidence, np.where(has_label, 0, np.maximum(distance, 1 - trust)), distance)
         return Scores(
             np.where(present[:, None], probabilities, network.probabilities).astype(np.float32),
             np.where(present, unfamiliarity, distance).astype(np.float32),
             present & follows_evidence,
         )
+
+    def _learned(self, network: Scores, evidence: np.ndarray, backing: np.ndarray, threshold: float) -> np.ndarray:
+        """The network times the weighed evidence. `backing` is the evidence's confidence in each label."""
+        signal, distance = np.log(network.probabilities + 1e-12), network.unfamiliarity
+        if not self.several_bearings:
+            signal *= (_UNPROVEN_WEIGHT + (1 - _UNPROVEN_WEIGHT) * _is_known_bearing(distance))[:, None]
+        learned = softmax(signal + self.inputs(evidence) @ np.transpose(self.weights), axis=1)
+        if not self.several_bearings:
+            return learned
+        # A label that no fault line backs rests on likeness to the training bearings, and is as sure as that is close.
+        is_backed = backing[np.arange(len(learned)), learned.argmax(axis=1)] > 0
+        doubt = np.interp(distance, [SAME_BEARING, threshold], [0, 1]) * ~is_backed
+        return learned + doubt[:, None] * (1 / learned.shape[1] - learned)
 
     def _is_like_training(self, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Whether training had this geometry, and had it at this speed. What is not known is no difference."""
@@ -96,16 +109,19 @@ class Fusion:
         alike = (np.abs(here - known) <= np.multiply(_SAME_MACHINE, known)) | (here == 0) | (known == 0)
         return alike[..., :2].all(axis=2).any(axis=1), alike.all(axis=2).any(axis=1)
 
-    def _by_label(
-        self, verdict: np.ndarray, evidence: np.ndarray, learned: np.ndarray, meanings: list[str | None]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Whether a label stands for the evidence's verdict, and the evidence's probabilities by label.
 
-        Labels with one meaning, such as the sizes of a fault, share its probability as the network would have it.
-        """
-        stands_for = np.array([[meaning == each for meaning in meanings] for each in VERDICTS], float)
-        shares = (learned + 1e-9) / ((learned + 1e-9) @ stands_for.T @ stands_for + ~stands_for.any(axis=0))
-        named = verdict @ stands_for * shares
-        hinted = self.prior(evidence) @ stands_for * shares + _LEAST_PRIOR * ~stands_for.any(axis=0)
-        rest = 1 - named.sum(axis=1, keepdims=True)
-        return named.any(axis=1), named + rest * hinted / hinted.sum(axis=1, keepdims=True)
+def _is_known_bearing(distance: np.ndarray) -> np.ndarray:
+    return expit(4 * (1 - distance / SAME_BEARING))
+
+
+def _by_label(verdict: np.ndarray, prior: np.ndarray, stands_for: np.ndarray, learned: np.ndarray) -> np.ndarray:
+    """The evidence's probabilities by label: its confidence for its verdict, and the rest by the prior.
+
+    Labels with one meaning, such as the sizes of a fault, share its probability as `learned` would have it.
+    """
+    meaningless = ~stands_for.any(axis=0)
+    shares = (learned + 1e-9) / ((learned + 1e-9) @ stands_for.T @ stands_for + meaningless)
+    named = verdict @ stands_for * shares
+    hinted = prior @ stands_for * shares + _LEAST_PRIOR * meaningless
+    rest = 1 - named.sum(axis=1, keepdims=True)
+    return named + rest * hinted / hinted.sum(axis=1, keepdims=True)

@@ -125,7 +125,7 @@ def with_fusion(settings: Settings, model: Model, examples: list[Example]) -> Mo
     """The model with the fault evidence joined to it, if its architecture asks for that."""
     if not (architecture(settings.arch).fused and settings.evidence):
         return model
-    fusion = fit_fusion(examples, model.spec.meanings, signal_is_calibrated=bool(model.scorer.new_bearing_trust < 1))
+    fusion = fit_fusion(examples, model.spec.meanings, several_bearings=bool(model.scorer.new_bearing_trust < 1))
     return replace(model, spec=replace(model.spec, fusion=fusion))
 
 

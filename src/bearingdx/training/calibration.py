@@ -11,8 +11,9 @@ from torch.nn import functional as F
 
 from ..predictor.scorer import tempered
 
-# The least trust is above zero, so that the labels keep their order.
-_TRUSTS, _REACHES = np.linspace(0.02, 1, 21), np.geomspace(0.03, 0.24, 7)
+_TRUSTS, _REACHES = np.linspace(0, 1, 21), np.geomspace(0.03, 0.24, 7)
+# A few held-out bearings say little, so the estimate is pulled to a modest trust, as by this many more bearings.
+_MODEST_TRUST, _MODEST_BEARINGS = 0.3, 3
 
 
 class Answers(NamedTuple):
@@ -46,4 +47,5 @@ def fit_trust(known: Answers, held_out: Answers, bearings: int) -> tuple[float, 
             total += float(F.cross_entropy(logs, answers.labels, label_smoothing=smoothing))
         return total
 
-    return min(product(_TRUSTS.tolist(), _REACHES.tolist()), key=loss)
+    trust, reach = min(product(_TRUSTS.tolist(), _REACHES.tolist()), key=loss)
+    return (bearings * trust + _MODEST_BEARINGS * _MODEST_TRUST) / (bearings + _MODEST_BEARINGS), reach

@@ -13,23 +13,22 @@ from ..physics.bearing import FAULTS
 from ..predictor.fusion import Fusion
 from ..predictor.meanings import Meanings
 
-_OF_EACH_FAULT = ("doubtful", "significance", "size", "sidebands")
+# Not a line's significance, which grows with the length of the recording and so means nothing by itself.
+_OF_EACH_FAULT = ("size", "sidebands")
 _OVERALL = ("ball.bursts", "kurtosis.whole_band", "kurtosis.whitened", "kurtosis.highest", "stranger.size")
 READINGS = [*(f"{fault}.{reading}" for fault in FAULTS for reading in _OF_EACH_FAULT), *_OVERALL]
 _MOST_EXAMPLES, _LONGEST_STRETCHES, _SHORT_STRETCHES = 200, 20, 2
 # A bearing counts as this many observations, however long it was recorded: its windows only repeat each other.
 _OBSERVATIONS_A_BEARING = 4.0
 # The standard deviations that the weights may have before any data are seen, over standardised inputs.
-_PRIOR_SPREAD, _SHARED_SPREAD, _OWN_SPREAD, _BIAS_SPREAD = 0.5, 0.7, 0.3, 2.0
+_PRIOR_SPREAD, _SHARED_SPREAD, _OWN_SPREAD, _BIAS_SPREAD = 0.5, 0.7, 0.6, 2.0
 _LEAST_SCALE = 0.3  # of an input, so that one which hardly varies in training is not blown up
-# With one bearing a label, nothing shows how far the network carries, so clear evidence must be able to outvote it.
-_UNPROVEN_SIGNAL_WEIGHT = 0.5
 
 
-def fit_fusion(examples: list[Example], meanings: Meanings, *, signal_is_calibrated: bool) -> Fusion:
+def fit_fusion(examples: list[Example], meanings: Meanings, *, several_bearings: bool) -> Fusion:
     """Weigh the evidence in labelled examples. Where they give none, the evidence serves on other machines only."""
     labels = list(meanings)
-    fusion = Fusion(READINGS, [], [], 1.0 if signal_is_calibrated else _UNPROVEN_SIGNAL_WEIGHT)
+    fusion = Fusion(READINGS, [], [], several_bearings)
     rows, evidence = _read(examples, fusion)
     inputs = fusion.inputs(evidence)
     if {example.label for example in rows} != set(labels):
@@ -51,7 +50,7 @@ def _machines(fusion: Fusion, evidence: np.ndarray) -> list[list[float]]:
 
 
 def _read(examples: list[Example], fusion: Fusion) -> tuple[list[Example], np.ndarray]:
-    """Long and short stretches, since a line's significance grows with time and a model is asked about both."""
+    """Long and short stretches, since short ones give noisier readings and a model is asked about both."""
     labels = dict.fromkeys(example.label for example in examples)
     stretches = []
     for label in labels:
