@@ -18,6 +18,7 @@ SECTIONS = {
     "vmd": speed_signals.decomposition,
     "diagnose": speed_signals.diagnosis,
     "files": speed_commands.files,
+    "text": speed_signals.text_tables,
     "commands": speed_commands.commands,
     "route": speed_commands.route_report,
     "long": speed_commands.long_input,

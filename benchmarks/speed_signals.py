@@ -7,7 +7,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from common import alone, compared, data, side_by_side
+from speed_commands import seconds_and_peak
 
 import bearingdx
 from bearingdx.dsp.images import scalogram_images
@@ -104,6 +106,15 @@ def decomposition(folder):
     x = windows(96, 1200)
     ours, theirs = side_by_side(partial(vmd, x), lambda: [VMD(w, 2000, 0, 4, 0, 1, 1e-7) for w in x], rounds=3)
     yield compared("VMD, 96 × 1200, four modes", ours, "vmdpy", theirs)
+
+
+def text_tables(folder):
+    samples = np.random.default_rng(0).standard_normal((4_000_000, 2))
+    np.savetxt(blanks := folder / "blanks.txt", samples[:2_000_000], fmt="%10.6f")
+    pl.DataFrame(samples).write_csv(commas := folder / "commas.csv", float_precision=7)
+    for name, path in (("blanks", blanks), ("commas", commas)):
+        seconds, peak = seconds_and_peak("inspect", path)
+        yield alone(f"`inspect`, {path.stat().st_size / 1e6:.0f} MB of text between {name}", f"{seconds:.2f} s, {peak}")
 
 
 def diagnosis(folder):

@@ -28,6 +28,7 @@ class Channel:
     place: int  # among its table's columns
 
 
+@np.errstate(invalid="ignore", over="ignore")  # an infinite sample is refused later, by its number
 def channels_of(tables: list[Table]) -> list[Channel]:
     """Every column of a file, under a name of its own."""
     check_channels(sum(len(table.columns) for table in tables))

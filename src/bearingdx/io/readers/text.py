@@ -55,14 +55,16 @@ def read_table(text: TextIO, path: Path | None = None) -> Table:
 
 def _turned(text: TextIO) -> str | None:
     """A text with a long row for each channel, with a column for each instead."""
-    lines = [line for _ in range(MOST_AXES + 1) if (line := text.readline(_WHOLE_BYTES).strip())]
-    if not lines or text.read(1).strip():
+    lines = [line for line in text.read(_WHOLE_BYTES).split("\n", _HEAD_LINES) if line.strip()]
+    if not lines or text.read(1):
         return None
     separator = next((mark for mark in "\t;, " if lines[-1].count(mark) > MAX_CHANNELS), None)
     if separator is None:
         return None
-    rows = [split_cells(line, separator) for line in lines if line.count(separator) > MAX_CHANNELS]
     above = [line for line in lines if line.count(separator) <= MAX_CHANNELS]
+    if len(lines) - len(above) > MOST_AXES:
+        return None
+    rows = [split_cells(line, separator) for line in lines if line.count(separator) > MAX_CHANNELS]
     return "\n".join([*above, *("\t".join(cells) for cells in zip_longest(*rows, fillvalue=""))])
 
 
