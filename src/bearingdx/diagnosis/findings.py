@@ -9,7 +9,7 @@ from ..physics.levels import TOP_HZ, Survey
 from ..physics.machine import Machine, Shaft
 from ..physics.spectrum import LOBE
 from ..physics.tones import mesh_sidebands, supply_line, switching_tones
-from ..units import G, quantity
+from ..units import G, quantity, to_si
 from .limits import velocity_limits
 from .result import SEVERITIES, Finding
 
@@ -37,9 +37,8 @@ _LOOSE_TOTAL = 0.25  # of the velocity, in those together
 
 # Sound bearings at 1500 rpm stay under this much random acceleration, and it grows with speed.
 _FRICTION_G, _FRICTION_RPM, _FRICTION_SCALES = 1.0, 1500, (0.3, 2.0)
-_FRICTION_BAND, _FRICTION_BLOCKS = (1000.0, 10_000.0), 32
+_FRICTION_BAND = (1000.0, 10_000.0)
 _RANDOM_KURTOSIS = 4.5
-_TONE_OVER_MEDIAN = 8.0
 
 # A damaged tooth spreads sidebands wide; an eccentric or worn gear makes the near ones outweigh the mesh itself.
 _WIDE_COUNT, _WIDE_SHARE, _NEAR_COUNT, _NEAR_SHARE = 8, 0.05, 4, 1.0
@@ -163,14 +162,10 @@ def _friction(survey: Survey) -> list[Finding]:
         return []
     scale = (60 * survey.shaft_hz / _FRICTION_RPM) ** 0.5 if survey.shaft_hz else 1.0
     limit = _FRICTION_G * min(max(scale, _FRICTION_SCALES[0]), _FRICTION_SCALES[1])
-    squares = spectrum.acceleration(spectrum.bins(*_FRICTION_BAND))
-    if len(squares) < 8 * _FRICTION_BLOCKS or squares.sum() < (limit * G) ** 2:
+    band, to_g = spectrum.bins(*_FRICTION_BAND), to_si(str(spectrum.unit)) / G
+    if to_g * spectrum.power[band].sum() ** 0.5 < limit:
         return []
-    # Tones are cut down to the noise around them, which leaves what is random.
-    blocks = squares[: len(squares) // _FRICTION_BLOCKS * _FRICTION_BLOCKS].reshape(_FRICTION_BLOCKS, -1)
-    sample = blocks[:, :: 1 + blocks.shape[1] // 64]
-    medians = np.sort(sample, axis=1)[:, sample.shape[1] // 2, None]
-    random_g = float(np.sqrt(np.minimum(blocks, _TONE_OVER_MEDIAN * medians).sum())) / G
+    random_g = to_g * float(spectrum.without_tones(band).sum()) ** 0.5
     if random_g < limit:
         return []
     reason = (

@@ -1,168 +1,237 @@
 """Snapshots over time to a state for each: one history for each machine, point and channel."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..errors import InputError, UsageError
 from ..facts import Facts
-from ..io.folders import natural_order
-from ..io.stated import parse_time
+from ..io.times import DateOrder, settle, time_in_name
 from ..physics.bearing import Bearing
-from ..physics.spectrum import spectrum_of
 from ..recording import Recording
-from ..units import quantity, to_si
 from .answer import answer
-from .baseline import Baseline
-from .fleet import map_sources
-from .result import Failure
+from .fleet import map_sources, without_spectrum
+from .result import Diagnosis, Failure
 from .sources import Source, from_paths, from_route
-
-Row = dict[str, Any]
-_TIME_IN_NAME = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?:[-_.T ]{0,3}(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d))?)?"
-)
-_BAND_EDGES = (0, 1 / 16, 1 / 4, 1 / 2, 1.01)  # shares of half the rate
-
-
-@dataclass(frozen=True)
-class _Snapshot:
-    row: Row
-    indicators: np.ndarray
-    setup: tuple[float | None, str | None]  # levels compare only at one rate, and in one kind of unit
-    time: datetime | None
-    dead: bool
-    faint: bool
-    restart: bool
+from .trends.indicators import Measures
+from .trends.neighbours import mark_sources
+from .trends.ordering import BY_NAME, Visit, channel_keys, instant, points_of, visits_of
+from .trends.result import RAISED, History, Row, Snapshot, Trend
+from .trends.states import Channel, is_quiet
 
 
 def trend(
-    folder: str | Path | None = None,
+    folder: str | Path | Sequence[str | Path] | None = None,
     bearing: Bearing | str | Sequence[Bearing | str] | None = None,
     *,
     route: str | Path | None = None,
-    restart: Sequence[str] = (),
+    restart: str | Sequence[str] = (),
+    dates: DateOrder | None = None,
     **facts: Any,
 ) -> list[Row]:
-    """A row for each snapshot and channel of a folder or a route, in time order, then any errors.
+    """Follow snapshots over time, and say when a machine starts to change.
 
-    `restart` gives times or file names from which the baseline is learned anew, as after a repair.
-    `facts` are any fields of `Facts`.
+    Parameters
+    ----------
+    folder
+        One measuring point's snapshots, or a list with a folder for each point.
+    bearing
+        With it, faults are named too.
+    route
+        Instead of folders, a table with a row for each snapshot.
+    restart
+        Times or file names from which the baseline is learned anew, as after a repair. ``"Fan 2=2026-03-14"``
+        holds for that machine alone.
+    dates
+        ``"day-first"`` or ``"month-first"``, where the dates themselves do not show it.
+    **facts
+        Any fields of `Facts`.
+
+    Returns
+    -------
+    The rows of ``trend --json``: one for each snapshot and channel, in time order, and then any errors.
     """
     if (folder is None) == (route is None):
         raise UsageError("give a folder or a route, and not both")
     facts["bearing"] = bearing
     known = Facts(**facts)
-    return follow(from_route(Path(route), known) if route else from_paths([Path(str(folder))], known), restart)
+    folders = [folder] if isinstance(folder, str | Path) else folder or ()
+    sources = from_route(Path(route), known) if route else from_paths([Path(path) for path in folders], known)
+    restarts = [restart] if isinstance(restart, str) else restart
+    return list(follow(by_folder(sources, [Path(path) for path in folders]), restarts, dates).rows())
+
+
+def by_folder(sources: Sequence[Source], given: Sequence[Path]) -> list[Source]:
+    """Several folders are several machines, named after them. Folders that are only periods, like 2026, are one."""
+    folders = [path for path in dict.fromkeys(given) if path.is_dir()]
+    periods = [bool((time := time_in_name(f"{path.name}-01")) and time.rest in ("", "-01")) for path in folders]
+    machines = {path: path.parent if period else path for path, period in zip(folders, periods, strict=True)}
+    if len(distinct := set(machines.values())) < 2:
+        return list(sources)
+    short = len({path.name for path in distinct}) == len(distinct) and all(path.name for path in distinct)
+    named = []
+    for source in sources:
+        machine = next((machines[path] for path in (source.path, *source.path.parents) if path in machines), None)
+        named.append(replace(source, cells={"machine": machine.name if short else str(machine)}) if machine else source)
+    return named
 
 
 def follow(
-    sources: Sequence[Source], restart: Sequence[str] = (), on_file: Callable[[], None] = lambda: None
-) -> list[Row]:
-    names = {source.path.name for source in sources}
-    if unknown := [text for text in restart if text not in names and not _time_of(text)]:
-        raise UsageError(f"--restart {unknown[0]} is neither a snapshot's file name nor a time like 2026-03-14T09:30")
-    results = {}
-    for number, found in map_sources(_measure, sources):
-        results[number] = found
+    sources: Sequence[Source],
+    restart: Sequence[str] = (),
+    dates: DateOrder | None = None,
+    *,
+    points: int = 0,
+    on_file: Callable[[], None] = lambda: None,
+) -> Trend:
+    """The typed result behind `trend`. See `answer` for `points`; `on_file` is called as each file is done."""
+    if dates not in (None, "day-first", "month-first"):
+        raise UsageError(f"dates must be day-first or month-first, not {dates!r}")
+    file_names = {source.path.name for source in sources}
+    repairs = [_Repair.of(text, file_names, dates) for text in restart]
+    visits = visits_of(sources, dates)
+    for number, results in map_sources(partial(_measure, points), sources):
+        visits[number].channels = [result for result in results if not isinstance(result, Failure)]
+        visits[number].failures = [result for result in results if isinstance(result, Failure)]
         on_file()
-    measured = [item for number in sorted(results) for item in results[number]]
-    histories = defaultdict(list)
-    for item in measured:
-        if isinstance(item, _Snapshot):
-            histories[item.row.get("machine"), item.row.get("point")].append(item)
-    rows = [row for snapshots in histories.values() for row in _judge(snapshots, restart)]
-    return rows + [item for item in measured if not isinstance(item, _Snapshot)]
+
+    ordered = points_of(visits, dates)
+    marked = {repair: [point for point in ordered if repair.mark(point)] for repair in repairs}
+    judged = {id(point): _judge(point) for point in ordered}
+    for repair, found in marked.items():
+        repair.check([judged[id(point)] for point in found])
+    machines: dict[Hashable, list[History]] = defaultdict(list)
+    for point in ordered:
+        machines[point[0].place.get("machine") or id(point)] += judged[id(point)]
+    for histories in machines.values():
+        mark_sources(histories)
+    failures = [(visit.place, failure) for visit in visits for failure in _failures(visit)]
+    return Trend([histories for histories in judged.values() if histories], failures)
 
 
-def _time_of(name: str) -> datetime | None:
-    if match := _TIME_IN_NAME.search(name):
-        with suppress(ValueError):  # digits that only look like a time
-            return datetime(*(int(part or 0) for part in match.groups()))  # type: ignore[arg-type]
-    return parse_time(name)
+def _measure(points: int, source: Source) -> list[tuple[Diagnosis, Measures] | Failure]:
+    def work(recording: Recording) -> tuple[Diagnosis, Measures]:
+        found = answer(recording, source.facts, points=points)
+        speed_range = source.facts.rpm if isinstance(source.facts.rpm, tuple) else None
+        return without_spectrum(found), Measures.of(found, speed_range)
+
+    return source.each_channel(work)
 
 
-def _measure(source: Source) -> list[_Snapshot | Row]:
-    def work(recording: Recording) -> _Snapshot:
-        time = parse_time(source.cells.get("time"))
-        if "time" in source.cells and time is None:
-            raise InputError(
-                f"{source.line}: cannot read the time {source.cells['time']!r}; write it like 2026-03-14 09:30"
-            )
-        found = answer(recording, source.facts)
-        sensor = found.sensor
-        spectrum = spectrum_of(recording, frame_seconds=0.5)
-        hz, power = spectrum.hz, spectrum.power
-        scale = to_si(str(recording.unit)) if quantity(recording.unit) else 1.0
-        bands = scale * np.sqrt(np.histogram(hz, np.multiply(_BAND_EDGES, hz[-1]), weights=power)[0])
-        kept = (
-            "file",
-            "channel",
-            "verdict",
-            "confidence",
-            "severity",
-            "rms",
-            "unit",
-            "kurtosis",
-            "velocity_rms_mm_s",
-            "iso_zone",
-            "findings",
-            "warnings",
-        )
-        fields = found.to_dict()
-        return _Snapshot(
-            source.place | {name: fields[name] for name in kept},
-            np.array([scale * found.levels.rms, found.levels.kurtosis, *bands]),
-            (round(recording.require_rate(), -2), quantity(recording.unit)),
-            time or recording.start or _time_of(source.path.name),
-            sensor.dead,
-            sensor.faint,
-            source.cells.get("restart", "no").lower() not in ("no", "n", "false", "0"),
-        )
-
-    return [source.place | item.to_dict() if isinstance(item, Failure) else item for item in source.each_channel(work)]
+def _failures(visit: Visit) -> list[Failure]:
+    if not visit.problem:
+        return visit.failures
+    # It is in no history, so what it shows is said here.
+    bad = [found for found, _ in visit.channels if found.severity in ("low", "medium", "high")]
+    shown = f". By itself it has a severity of {bad[0].severity}" if bad else ""
+    return [Failure(str(visit.source.path), visit.problem + shown), *visit.failures]
 
 
-def _judge(snapshots: list[_Snapshot], restart: Sequence[str]) -> list[Row]:
-    """The rows of one machine and point."""
-    files = defaultdict(list)
-    for snapshot in snapshots:
-        files[snapshot.row["file"]].append(snapshot)
-    timed = all(snapshot.time for snapshot in snapshots)
-    order = sorted(files, key=lambda file: (files[file][0].time if timed else 0, natural_order(file)))
-    pending = set(restart)
-    baselines: dict[tuple[str, object], Baseline] = defaultdict(Baseline)
-    rows = []
-    for file in order:
-        channels = files[file]
-        time = channels[0].time
-        due = {
-            text for text in pending if text == Path(file).name or (time and time >= (_time_of(text) or datetime.max))
+@dataclass(frozen=True)
+class _Repair:
+    """One `restart`: a file's name or a time, for one machine or for all."""
+
+    text: str
+    machine: str | None
+    file: str | None
+    time: datetime | None
+
+    @classmethod
+    def of(cls, text: str, file_names: set[str], dates: DateOrder | None) -> "_Repair":
+        machine, _, when = ("", "", text) if text in file_names else map(str.strip, text.rpartition("="))
+        if when in file_names:
+            return cls(text, machine or None, when, None)
+        try:
+            (time,) = settle([time_in_name(when)], dates)
+        except InputError as error:
+            raise UsageError(f"restart: {error}") from error
+        if not time:
+            raise UsageError(f"restart {text} is neither a snapshot's file name nor a time like 2026-03-14T09:30")
+        return cls(text, machine or None, None, time)
+
+    def mark(self, point: list[Visit]) -> bool:
+        """Mark the point's first visit after this repair, and say whether the repair can concern the point."""
+        place = point[0].place
+        if self.machine and self.machine.casefold() not in (
+            place.get("machine", "").casefold(),
+            " / ".join(place.values()).casefold(),
+        ):
+            return False
+        for visit in point:
+            later = self.time and visit.time and instant(visit.time, self.time) >= instant(self.time, visit.time)
+            if later or visit.source.path.name == self.file:
+                visit.restart = True
+                return True
+        return bool(self.time and point[0].time)
+
+    def check(self, points: list[list[History]]) -> None:
+        """One repair is one machine's, and must not end the others' alarms."""
+        if not points:
+            raise UsageError(f"restart {self.text} fits no snapshot; check the machine's name, or give a file's name")
+        ended = {
+            history.place.get("machine", "")
+            for point in points
+            for history in point
+            for before, after in zip(history.snapshots, history.snapshots[1:], strict=False)
+            if after.restarted and before.standing in RAISED and self._is_between(before, after)
         }
-        if due or any(snapshot.restart for snapshot in channels):
-            pending -= due
-            baselines.clear()
-        own = [baselines[snapshot.row["channel"], snapshot.setup] for snapshot in channels]
-        quiet = [s.dead or s.faint or b.is_quiet(s.indicators[0]) for s, b in zip(channels, own, strict=True)]
-        for snapshot, baseline, is_quiet in zip(channels, own, quiet, strict=True):
-            row = snapshot.row
-            if snapshot.dead:
-                state, reason = "sensor_fault", "The signal does not change at all."
-            elif is_quiet and not all(quiet):
-                state, reason = ("sensor_fault", "This channel is silent while others show the machine running.")
-            elif is_quiet:
-                state, reason = "stopped", "Every channel shows only the sensor's own noise."
-            else:
-                state, reason = baseline.judge(snapshot.indicators, row["verdict"], row["severity"])
-            if is_quiet:
-                row = row | {"verdict": "inconclusive", "confidence": 0.0, "severity": "unknown"}
-            stamp = snapshot.time and snapshot.time.isoformat()
-            rows.append(row | {"time": stamp, "state": state, "standing": baseline.standing, "reason": reason})
-    return rows
+        if len(ended) > 1:
+            raise UsageError(
+                f"restart {self.text} would end the alerts of {', '.join(sorted(ended))}; "
+                f'name the repaired machine, like "{min(ended)}={self.text}"'
+            )
+
+    def _is_between(self, before: Snapshot, after: Snapshot) -> bool:
+        if not (self.time and before.time and after.time):
+            return Path(after.file).name == self.file
+        return instant(before.time, self.time) < instant(self.time, after.time) <= instant(after.time, self.time)
+
+
+def _judge(point: list[Visit]) -> list[History]:
+    """The histories of one point's channels."""
+    # A route may give each channel of a file its own row.
+    files = [list(rows) for _, rows in groupby(point, key=lambda visit: (visit.source.path, visit.time))]
+    usable = [[channel for visit in rows if not visit.problem for channel in visit.channels] for rows in files]
+    keys = channel_keys([[found.channel for found, _ in channels] for channels in usable])
+    states: dict[Hashable, Channel] = {}
+    snapshots: dict[Hashable, list[Snapshot]] = defaultdict(list)
+    for number, (rows, channels) in enumerate(zip(files, usable, strict=True)):
+        time = rows[0].time
+        if any(visit.restart for visit in rows):
+            states.clear()
+        restarted = [key not in states and key in snapshots for key in keys[number]]
+        judged = _judge_file([states.setdefault(key, Channel()) for key in keys[number]], channels, time)
+        for key, snapshot, is_first in zip(keys[number], judged, restarted, strict=True):
+            warnings = () if time else (BY_NAME,)
+            snapshots[key].append(replace(snapshot, visit=number, restarted=is_first, warnings=warnings))
+    passed_over = tuple(text for visit in point for text in visit.source.notes)
+    for found in snapshots.values():
+        found[-1] = replace(found[-1], warnings=found[-1].warnings + passed_over)
+    for visit in point:
+        visit.channels = visit.channels if visit.problem else []  # frees the measures
+    return [History(point[0].place, found[-1].diagnosis.channel, found) for found in snapshots.values()]
+
+
+def _judge_file(
+    states: list[Channel], channels: list[tuple[Diagnosis, Measures]], time: datetime | None
+) -> list[Snapshot]:
+    compared = [(found, *state.compare(measures)) for state, (found, measures) in zip(states, channels, strict=True)]
+    quiet = [is_quiet(found, against) for found, _, against in compared]
+    snapshots = []
+    for channel, (found, measures, against), silent in zip(states, compared, quiet, strict=True):
+        if not silent:
+            snapshots.append(channel.judge(found, measures, against, time))
+            continue
+        if found.sensor.dead:
+            state, reason = "sensor_fault", "The signal does not change at all."
+        elif all(quiet):
+            state, reason = "stopped", "Every channel shows only the sensor's own noise."
+        else:
+            state, reason = "sensor_fault", "This channel is silent while others show the machine running."
+        snapshots.append(channel.unjudged(found, measures, time, state, reason))
+    return snapshots

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from ..errors import InputError
@@ -145,12 +145,6 @@ def start_time(value: Any) -> datetime | None:
         return read_times([text])[0]
     except InputError:
         return None
-
-
-def parse_time(value: Any) -> datetime | None:
-    """An ISO 8601 time, without a zone (UTC if it had one); None for anything else."""
-    moment = start_time(value)
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment and moment.tzinfo else moment
 
 
 def _start(fields: list[tuple[str, Any]]) -> datetime | None:

@@ -106,15 +106,17 @@ def as_bearing(bearing: "Bearing | str | int | None") -> Bearing | None:
 
 def catalogue() -> list[tuple[str, Bearing]]:
     """Each entry with its size: those in the CSV file that BEARINGDX_BEARINGS names, then ours."""
-    entries = []
-    for path in filter(None, [os.environ.get("BEARINGDX_BEARINGS"), Path(__file__).with_name("catalogue.csv")]):
+    from ..io.decoding import decode  # the readers need NumPy, which --help must not import
+
+    entries, ours = [], Path(__file__).with_name("catalogue.csv")
+    for path in filter(None, [os.environ.get("BEARINGDX_BEARINGS"), ours]):
         try:
-            with Path(path).open(encoding="utf-8-sig", newline="") as file:
-                for row in csv.DictReader(file, skipinitialspace=True):
-                    sizes = [float(row[column]) for column in ("balls", "ball", "pitch")]
-                    bearing = Bearing.from_geometry(*sizes, float(row.get("angle") or 0))  # type: ignore[call-arg]
-                    named = replace(bearing, name=row["name"], source=row.get("source") or "")
-                    entries.append((row.get("size") or row["name"], named))
+            text = ours.read_text("utf-8") if path is ours else decode(Path(path).read_bytes())
+            for row in csv.DictReader(text.splitlines(), skipinitialspace=True):
+                sizes = [float(row[column]) for column in ("balls", "ball", "pitch")]
+                bearing = Bearing.from_geometry(*sizes, float(row.get("angle") or 0))  # type: ignore[call-arg]
+                named = replace(bearing, name=row["name"], source=row.get("source") or "")
+                entries.append((row.get("size") or row["name"], named))
         except (OSError, KeyError, TypeError, ValueError) as error:
             raise UsageError(
                 f"{path}: cannot be read ({first_line(error)}); a bearing catalogue is a comma-separated "

@@ -8,7 +8,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from ..errors import UsageError, first_line
+from ..errors import InputError, UsageError, first_line
+from ..io.decoding import decode
 from .bearing import Bearing
 from .machine import FittedBearing, Machine, Shaft
 
@@ -21,10 +22,10 @@ _SHAFT_KEYS = ("name", "bearings", "vanes", "driven_by", "teeth", "ratio")
 def load_machine(path: str | Path) -> Machine:
     """Read a machine file; see `parse_machine`."""
     try:
-        with Path(path).open(encoding="utf-8-sig") as file:
-            text = file.read(_MAX_CHARACTERS + 1)
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path}: is not UTF-8 text; save the machine file as UTF-8") from error
+        with Path(path).open("rb") as file:
+            text = decode(file.read(4 * _MAX_CHARACTERS + 1))
+    except InputError as error:
+        raise UsageError(f"{path}: is not text; a machine file is TOML") from error
     except OSError as error:
         raise UsageError(f"{path}: cannot be read ({first_line(error)}); check the machine file's path") from error
     return parse_machine(text, str(path))

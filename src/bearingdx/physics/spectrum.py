@@ -12,6 +12,8 @@ from ..units import quantity, to_si
 _INTEGRATIONS = {"acceleration": 1, "velocity": 0, "displacement": -1}
 # A Hann window spreads a tone over this many bins on either side.
 LOBE = 2
+# Noise seldom stands this far over the median of its block of bins.
+_TONE_OVER_MEDIAN, _NOISE_BLOCKS = 8.0, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +49,6 @@ class Spectrum:
         """The mean square in these bins in (mm/s)², or as it is without a unit of motion."""
         return self.power[bins] * self.to_velocity(self.hz[bins]) ** 2
 
-    def acceleration(self, bins: slice = slice(None)) -> np.ndarray:
-        """The mean square in these bins in (m/s²)², or as it is without a unit of motion."""
-        if quantity(self.unit) == "acceleration":
-            return self.power[bins] * to_si(str(self.unit)) ** 2
-        return self.velocity(bins) * (2e-3 * np.pi * self.hz[bins]) ** 2 if self.calibrated else self.power[bins]
-
     def line_at(self, peak: int) -> tuple[float, float]:
         """The frequency and mean square of the tone whose highest bin is `peak`."""
         lobe = slice(max(peak - LOBE, 0), peak + LOBE + 1)
@@ -63,6 +59,16 @@ class Spectrum:
         """The typical bin between the lines in a band: its lower third, as lines may fill half of it."""
         band = self.power[bins]
         return float(np.partition(band, len(band) // 3)[len(band) // 3]) if len(band) else 0.0
+
+    def without_tones(self, bins: slice) -> np.ndarray:
+        """The power in these bins with each tone cut down to the noise around it, which leaves what is random."""
+        power = self.power[bins]
+        if not (width := len(power) // _NOISE_BLOCKS):
+            return power
+        sample = power[: width * _NOISE_BLOCKS].reshape(_NOISE_BLOCKS, width)[:, :: 1 + width // 64]
+        medians = np.sort(sample, axis=1)[:, sample.shape[1] // 2]
+        widths = np.diff([*range(0, width * _NOISE_BLOCKS, width), len(power)])
+        return np.minimum(power, _TONE_OVER_MEDIAN * np.repeat(medians, widths))
 
     @cached_property
     def total(self) -> float:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from ..diagnosis.history import Row
+from ..diagnosis.trends.result import Row, Trend
 from .figures import INK, Figure, figure, label
 from .page import render
 
@@ -65,7 +65,8 @@ def _history(rows: list[Row]) -> Figure:
     )
 
 
-def trend_page(rows: list[Row]) -> str:
+def trend_page(trend: Trend) -> str:
+    rows = list(trend.rows())
     sections = [
         {
             "name": name,
