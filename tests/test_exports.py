@@ -177,6 +177,25 @@ EXPORTS = {
         "DE",
         "g",
     ),
+    "a scope's screen unit beside its step": lambda: (
+        text(
+            "Sample Interval,CH1:0.0002\nVertical Units,CH1:V,\nHorizontal Units,us\nSource,CH1\nSecond,Value",
+            lambda n: f"{T[n]},{X[n]}",
+        ),
+        "CH1",
+        "V",
+    ),
+    "fields above rows that start with a comma": lambda: (
+        text('"BlockSize",7500\n"VUnit","V"\n"SampleRate",5000.0\n"HOffset",0\n"HUnit","s"', lambda n: f", {X[n]}"),
+        "1",
+        "V",
+    ),
+    "a rate and its unit in two cells": lambda: (
+        text("Sampling Rate;5;kHz\nValue", lambda n: f"{X[n]}".replace(".", ",")),
+        "Value",
+        None,
+    ),
+    "a direction and a unit": lambda: (text("t,Pump A (A) [g]", lambda n: f"{T[n]},{X[n]}"), "Pump A (A)", "g"),
     "one long row": lambda: ("Sample rate: 5 kS/s\nacc (g)," + ",".join(map(str, X)), "acc", "g"),
     "a rate column": lambda: (text("a in m/s2,fs", lambda n: f"{X[n]},5000"), "a", "m/s²"),
     "LVM with no header": lambda: (text("", lambda n: f"{T[n]:.6f}\t{X[n]:.6f}".replace(".", ",")), "1", None),
@@ -199,13 +218,26 @@ def test_an_export_gives_its_signal_rate_and_unit(saved, kind):
         ("utf-16", "t (µs);a (m/s²)", "a"),
         ("utf-16-be", "t (µs);a (m/s²)", "a"),
         ("gbk", "采样频率(Hz):5000\n时间（us）;加速度(m/s2)", "加速度"),
-        ("cp932", "時間(us);加速度(m/s2)", "加速度"),
+        ("cp1252", "t (µs);Größe señal (m/s²)", "Größe señal"),
+        ("utf-8-sig", "t (µs);Größe (m/s²)", "Größe"),
     ],
 )
 def test_any_usual_encoding_keeps_names_and_units(saved, encoding, header, channel):
     found = read(saved(text(header, lambda n: f"{n * 200};{X[n]}".replace(".", ","), count=900), encoding=encoding))
     assert (found.channel, found.rate, found.unit) == (channel, RATE, "m/s²")
     assert np.array_equal(found.samples, X[:900])
+
+
+def test_a_character_that_the_files_head_cuts_through_is_no_other_encoding(saved):
+    for padding in range(14):
+        path = saved(text("fs = 5000" + " " * padding, lambda n: f"{abs(X[n]):.4f} m/s²", count=1400))
+        assert read(path).unit == "m/s²"
+
+
+@pytest.mark.parametrize("header", ["Pump (V),Pump (A),b", "Fan,Fan,Fan\nH,V,A"])
+def test_an_axial_channel_is_not_taken_for_amperes(saved, header):
+    found = read_all(saved(text(header, lambda n: f"{X[n]},{X[-n]},{NOISE[n]}", count=99)))
+    assert [(each.role, each.unit) for each in found] == [("vibration", None)] * 3
 
 
 def test_a_whole_second_clock_is_too_coarse_for_a_short_record(saved):
@@ -368,7 +400,16 @@ def test_a_row_for_each_axis(saved, row):
 
 
 @pytest.mark.parametrize(
-    "header", ["Frequency (Hz),Amplitude (g)", "Order,mm/s", "CPM,in/s", "X-Axis unit: Hz\nx,y", "n,PSD (g^2/Hz)"]
+    "header",
+    [
+        "Frequency (Hz),Amplitude (g)",
+        "Order,mm/s",
+        "CPM,in/s",
+        "X-Axis unit: Hz\nx,y",
+        "n,PSD (g^2/Hz)",
+        "Data type: Spectrum\nn,y",
+        "f,Phase [deg]",
+    ],
 )
 @pytest.mark.parametrize("options", [{}, {"rate": RATE, "channel": 1}])
 def test_a_spectrum_is_refused(saved, header, options):

@@ -106,6 +106,12 @@ def test_a_long_file_read_in_blocks_is_the_same(tmp_path, monkeypatch):
     assert read(path).rate == 8000 and read(path).samples == pytest.approx(x, abs=1e-6)
 
 
+@pytest.mark.parametrize("label", ["35℃", "ω", "côté", "5€", "正常"])
+def test_a_short_list_in_utf8_is_never_taken_for_another_encoding(tmp_path, label):
+    (path := tmp_path / "list.csv").write_text(f"file,label\na.wav,{label}\n", "utf-8")
+    assert read_listing(path)[0].cells["label"] == label
+
+
 def test_a_manifest_typed_on_windows(tmp_path):
     for seed, name in enumerate(["Data/A.wav", "Data/b.wav", "Data/c d.wav"]):
         write_wav(tmp_path / name, "healthy", seed)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..units import known_unit
 from .axes import split_by_axis
 from .clocks import Clock, clock_for, clock_of
 from .limits import check_channels
@@ -57,7 +58,7 @@ def _channels(table: Table, number: int) -> list[Channel]:
             name=column.name,
             role=clocks[place].role if place in clocks else role,
             values=values,
-            unit=column.unit or (known.unit if role == VIBRATION else None),
+            unit=known_unit(column.unit) or (known.unit if role == VIBRATION else None) or column.unit,
             stated=known,
             clock=clock,
             breaks=tuple(sorted(row for row in breaks if 0 < row < len(values))),

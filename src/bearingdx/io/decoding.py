@@ -2,8 +2,8 @@
 
 from ..errors import InputError
 
-# What loggers and spreadsheets write. Given every code page, a detector takes the µ of a short header for Thai.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030", "cp932")
+# What loggers and spreadsheets write. Each further code page takes the ü or µ of some short headers for its own.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
 
 
 def encoding_of(data: bytes) -> str:
@@ -12,7 +12,7 @@ def encoding_of(data: bytes) -> str:
 
     encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=max(len(data), 1))["encoding"]
     if encoding is None:
-        raise InputError("is binary, in a format that is not read; export it as CSV, WAV, UFF, TDMS or MAT")
+        raise InputError("is in a binary format that is not read; export it as CSV, WAV, UFF, TDMS or MAT")
     return encoding
 
 

@@ -69,7 +69,7 @@ def read_listing(path: Path) -> list[Row]:
 def is_listing(path: Path) -> bool:
     """Whether a table lists files, going by its header and the name in its first row."""
     try:
-        lines = _lines(path, _HEAD_BYTES)
+        lines = _lines(path, only_start=True)
         header = _header(lines)
     except Exception:
         return False  # reading it as a recording will name the cause
@@ -77,14 +77,14 @@ def is_listing(path: Path) -> bool:
     return header is not None and not any(re.fullmatch(r"[-+\d\s.,;eE]*\d\s*", line) for line in lines[-3:-1])
 
 
-def _lines(path: Path, most_bytes: int = -1) -> list[str]:
+def _lines(path: Path, only_start: bool = False) -> list[str]:
     if path.suffix.lower() in _WORKBOOKS:
         from .readers.sheets import sheets_as_text
 
-        sheets = [text.splitlines(keepends=True) for text in sheets_as_text(path, most_bytes > 0).values()]
+        sheets = [text.splitlines(keepends=True) for text in sheets_as_text(path, only_start).values()]
         return next((lines for lines in sheets if _header(lines)), [])
     with path.open("rb") as file:
-        return io.StringIO(decode(file.read(most_bytes)), newline=None).readlines()
+        return io.StringIO(decode(file.read(_HEAD_BYTES if only_start else -1)), newline=None).readlines()
 
 
 def _header(lines: list[str]) -> _Header | None:

@@ -88,10 +88,10 @@ def _among_others(column: Column, role: str, columns: list[Column], roles: list[
     alongside = Counter(r for c, r in zip(columns, roles, strict=True) if len(c.values) == len(column.values))
     if role in (CLOCK, INDEX) and alongside.total() == 1 < len(columns):
         return PULSE_TIMES  # rising values that order no other column's rows
+    if is_signal(role) and (_has_frequency_axis(column) or (alongside[FREQUENCY_AXIS] and not alongside[CLOCK])):
+        return SPECTRUM
     if role != VIBRATION:
         return role
-    if _has_frequency_axis(column) or (alongside[FREQUENCY_AXIS] and not alongside[CLOCK]):
-        return SPECTRUM
     # A lone channel that looks like pulses is more likely a clipped sensor.
     pulses = roles.count(VIBRATION) > 1 and _is_bare(column) and is_pulse_train(column.values)
     return TACHOMETER if pulses else VIBRATION
@@ -109,7 +109,7 @@ def _structure(column: Column, key: str) -> str | None:
     if _by_words(column.name) == TACHOMETER and rises(values) and quantity(column.unit) in (None, "time"):
         return PULSE_TIMES
     # T is as often a temperature, and "time" is sometimes the name of the time signal.
-    named_time = _TIME.fullmatch(key) and quantity(column.unit) is None and (key != "t" or rises(values))
+    named_time = _TIME.fullmatch(key) and quantity(column.unit) is None and (column.name != "T" or rises(values))
     if (named_time or quantity(column.unit) == "time") and could_be_clock(values):
         return CLOCK
     said = stated({column.name: float(values[0])})

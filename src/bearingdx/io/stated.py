@@ -19,16 +19,23 @@ _RATE = re.compile(
 )
 _LIKE_A_RATE = re.compile(r"(?<!baud)(?<!bit)rate$|sampling|abtast")
 _STEP = re.compile(
-    r"(?:dt|dx|deltat|deltax|x?increment|xinc|tinterval|xaxisdelta|time(?:step|increment|interval)"
+    r"(?:dt|dx|deltat|deltax|x?increment|xinc|tinterval|hresolution|xaxisdelta|time(?:step|increment|interval)"
     r"|sampl(?:e|ing)(?:interval|period)|abtastintervall|采样间隔|サンプリング(?:周期|間隔)|測定間隔)(s|ms|us)?"
 )
 _SHAFT = r"(?:shaft|motor|machine|rotation|rotational|rotating|running)?"
 _RPM = re.compile(rf"(?:[a-z]\d+)?{_SHAFT}(?:speed)?rpm|drehzahl|转速")
 _SPEED = re.compile(rf"{_SHAFT}speed(hz)?")
-_UNIT = re.compile(r"(?:y|yaxis|vertical|signal|amplitude|engineering|data)?units?|eu|einheit|单位")
-_AXIS_UNIT = re.compile(r"(?:x|xaxis|horizontal|time)units?")
+_UNIT = re.compile(r"(?:y|yaxis|v|vertical|signal|amplitude|engineering|data)?units?|eu|einheit|单位")
+_AXIS_UNIT = re.compile(r"(?:x|xaxis|h|time)units?")
 _START = re.compile(r"start|start(?:time|date|datetime)|date(?:time)?|datum|timestamp|recorded|triggertime")
 _TIME_OF_DAY = re.compile(r"time|starttime|zeit|uhrzeit")
+_KIND = re.compile(r"(?:data|measurement|signal)?type|function|domain|(?:wf)?x(?:name|dimension)")
+_SPECTRAL = re.compile(r"(?i)(?!.*(?:time|wave)).*(?:spectr|fft|psd|frequency|\border)")
+_UNIT_PLACES = (
+    r"(.*\S|)\s*[(\[{（［]([^(\[]+)[)\]}）］]",
+    r"(.*?)\s*[(\[](.+)[)\]]",  # a unit with brackets of its own
+    r"(.+?)(?:\s+in\s+|\s*/\s*|,\s*)(.+)",
+)
 _PREFIXES = {"k": "kHz", "m": "MHz"}
 # A field called just "rate" means either: no shaft turns at 1000 Hz, and no bearing is sampled at 200 Hz.
 _LOWEST_BARE_RATE, _HIGHEST_BARE_SPEED = 1000, 200
@@ -58,7 +65,7 @@ def field_key(name: str) -> str:
 
 def split_unit(title: str) -> tuple[str, str | None]:
     """A name, and the known unit that follows it: 'accel (g)', 'Time [ms]', 'a in m/s²', 't / s'."""
-    for pattern in (r"(.*?)\s*[(\[{（［](.+)[)\]}）］]", r"(.+?)(?:\s+in\s+|\s*/\s*|,\s*)(.+)"):
+    for pattern in _UNIT_PLACES:
         match = re.fullmatch(pattern, title)
         # Without brackets, a capital letter is a name, as in "Pump 3/A".
         meant = match and (title[-1] in ")]}）］" or len(match[2]) > 1 or match[2] in "gsV") and not known_unit(title)
@@ -89,6 +96,12 @@ def stated(fields: Mapping[str, Any]) -> Stated:
     for key, text in texts:
         if _UNIT.fullmatch(key) or _AXIS_UNIT.fullmatch(key):
             found["unit" if _UNIT.fullmatch(key) else "axis_unit"] = known_unit(text) or text
+    # A scope's horizontal unit is that of its screen, not of its step, but it does give a spectrum away.
+    if any(
+        (_KIND.fullmatch(key) and _SPECTRAL.match(text)) or (key, text) == ("horizontalunits", "Hz")
+        for key, text in texts
+    ):
+        found["axis_unit"] = "Hz"
     bare_rate = None
     for (key, unit, value), title in zip(named, fields, strict=True):
         try:

@@ -48,9 +48,13 @@ class Table:
 def titled(titles: list[str], values: list[np.ndarray], units: list[str] | None = None) -> list[Column]:
     """Columns whose titles may hold their units: 'accel (g)', 'Time [ms]', 'x_mm/s', 'gs'."""
     titles = [unicodedata.normalize("NFC", title).strip() for title in titles]
+    units = units or [""] * len(titles)
+    if any(re.fullmatch("[A-FH-Z]", unit) and unit not in _LETTER_UNITS for unit in units):  # a row of H, V and A
+        titles = [f"{title} ({unit})" if unit.isupper() else title for title, unit in zip(titles, units, strict=True)]
+        units = ["" if unit.isupper() else unit for unit in units]
     letters_are_marks = _letters_are_marks(titles)
     columns = []
-    for title, numbers, given in zip(titles, values, units or [""] * len(titles), strict=True):
+    for title, numbers, given in zip(titles, values, units, strict=True):
         name, unit = split_unit(title)
         if letters_are_marks and _letter(title) and not _NAMES_ITS_QUANTITY.search(title):
             name, unit = title, None
@@ -72,9 +76,10 @@ def _letter(title: str) -> str | None:
 
 
 def _letters_are_marks(titles: list[str]) -> bool:
-    """Whether (V) and (A) are vertical and axial: beside an (H), or where amperes make no sense."""
+    """Whether (V) and (A) are vertical and axial: beside an (H), at a measuring point, or of one name."""
     return any(
-        letter not in _LETTER_UNITS or (letter == "A" and _MEASURING_POINT.search(title))
+        letter not in _LETTER_UNITS
+        or (letter == "A" and (_MEASURING_POINT.search(title) or f"{title[:-2]}V{title[-1]}" in titles))
         for title in titles
         if (letter := _letter(title))
     )

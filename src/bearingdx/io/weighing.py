@@ -95,7 +95,7 @@ def _why_no_rate(channel: Channel) -> str:
     clock = channel.clock
     if channel.stated.unread_rate:
         return f"the sample rate ({channel.stated.unread_rate}) was not understood"
-    if clock and clock.timed:
+    if clock and (clock.timed or (clock.role == CLOCK and not clock.timing.usable)):
         return f"the clock {clock.name!r} is too coarse or too uneven to give the sample rate of so short a record"
     if clock and clock.role == CLOCK:
         return f"the clock {clock.name!r} states no unit, so it does not give the sample rate"

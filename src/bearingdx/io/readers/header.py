@@ -16,27 +16,27 @@ def read_header(
 ) -> tuple[list[str], list[str], dict[str, str]]:
     """Each column's title and unit, and the fields, from the lines `above` a table and its first lines of `data`."""
     filled = max(i for i, kind in enumerate(kinds) if kind != EMPTY) + 1
-    rows = _header_rows(above, separator, filled)
+    rows = _header_rows(above, separator, filled, lone=len(kinds) - kinds.count(EMPTY) == 1)
     at = next((n for n in reversed(range(1, len(rows))) if _is_units(rows[n][:filled])), None)
     titles, units = (rows[at - 1], rows[at]) if at else (rows[-1] if rows else [], [])
     above = above[: len(above) - (len(rows) - at + 1 if at else min(len(rows), 1))]
 
-    fields = fields_in(above, separator)
+    fields = fields_in(above)
     # Scopes put their settings to the right of the titles, or to the left of the first samples.
     right = {name: value for name, value in zip(titles[filled:], units[filled:], strict=False) if name and value}
     fields |= {name: value for name, value in right.items() if kind_of(value) == NUMBER}
     if kinds[:2] != [NUMBER, NUMBER] and not any(titles) and len(kinds) > 3:
-        fields |= fields_in([separator.join(split_cells(line, separator)[:2]) for line in data], separator)
+        fields |= fields_in([separator.join(split_cells(line, separator)[:2]) for line in data])
     titles = [title if n < filled or title not in fields else "" for n, title in enumerate(titles)]
     units = [known_unit(unit) or unit.strip("()[]-") for unit in units[:filled]] or _labelled_units(above, separator)
     blank = [""] * len(kinds)
     return (titles + blank)[: len(kinds)], (units + blank)[: len(kinds)], fields
 
 
-def _header_rows(lines: list[str], separator: str, filled: int) -> list[list[str]]:
+def _header_rows(lines: list[str], separator: str, filled: int, lone: bool) -> list[list[str]]:
     """The last lines that have a cell for each column and are no fields."""
     rows: list[list[str]] = []
-    loose = filled == 1 or separator == " "  # any line has enough cells then
+    loose = lone or separator == " "  # any line has enough cells then
     for line in reversed(lines[-_HEADER_ROWS:]):
         row = _titles(_COMMENT_MARK.sub("", line), separator, filled) or [""]
         over_units = bool(rows) and _is_units(rows[0][:filled])  # scopes call their channels 1 and 2
@@ -75,7 +75,7 @@ def _labelled_units(lines: list[str], separator: str) -> list[str]:
     return []
 
 
-def fields_in(lines: list[str], separator: str = "\t") -> dict[str, str]:
+def fields_in(lines: list[str]) -> dict[str, str]:
     """The "name: value" pairs in some lines."""
     fields = {}
     for line in lines:
@@ -84,8 +84,9 @@ def fields_in(lines: list[str], separator: str = "\t") -> dict[str, str]:
         )  # "Config: a = 1"
         for part in re.split(r"[,;]\s+(?=[^\W\d][\w ]*[:=])|\s+(?=\w+=)", line):
             if match := _FIELD.fullmatch(part):
-                in_cells = separator != " " and (separator in match[2] or separator != ",")
-                fields[match[1]] = _value(match[3].split(separator) if in_cells else [match[3]])
+                # After "name:" a comma belongs to the number, and after "name," it parts cells.
+                between = "[,;\t]" if "," in match[2] else "[;\t]"
+                fields[match[1]] = _value(re.split(between, match[3]))
     return fields
 
 

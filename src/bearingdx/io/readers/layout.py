@@ -58,7 +58,7 @@ def find_layout(lines: list[str]) -> Layout:
 
 
 def without_comment(line: str) -> str:
-    return re.sub(rf"\s+(?:(?!{ERROR})#|//).*", "", line) if "#" in line or "//" in line else line
+    return re.sub(rf"(?:\s+|(?<=\d))(?:(?!{ERROR})#|//).*", "", line) if "#" in line or "//" in line else line
 
 
 def _column_kind(cells: list[str]) -> str:
@@ -107,7 +107,8 @@ def _first_row(lines: list[str], separator: str, kinds: list[str]) -> int:
         found = [NUMBER if kind_of(c) == TEXT and re.fullmatch(spoiled, c) else kind_of(c) for c in cells]
         wanted = [(i, kind) for i, kind in enumerate(kinds) if kind in (NUMBER, MOMENT, DATE)]
         fits = all(i < len(found) and found[i] in (kind, EMPTY) for i, kind in wanted)
-        return fits and any(found[i] == NUMBER for i, _ in wanted) and not COMMENT.match(line)
+        labelled = kinds[:2] == [EMPTY, NUMBER] and found[:1] == [TEXT]  # a field, above data that start with a comma
+        return fits and not labelled and any(found[i] == NUMBER for i, _ in wanted) and not COMMENT.match(line)
 
     filled = [n for n, line in enumerate(lines) if not is_blank(line) and not (n and COMMENT.match(line))]
     # A lone number among the lines above the header is not yet the table.

@@ -12,12 +12,11 @@ import numpy as np
 from ...errors import InputError
 from ..decoding import decode
 from ..roles import CLOCK
-from ..stated import Stated, start_time
+from ..stated import Stated, start_time, stated
 from ..tables import Column, Table
 from ..timing import timing_of_step
 
 _LONGEST_PAUSE = 10.0  # seconds between segments of one recording
-_AXES = {"frequency": "Hz", "order": "orders"}
 
 
 def load(path: Path) -> list[Table]:
@@ -55,7 +54,7 @@ def _columns(segment: dict[str, Any]) -> list[Column]:
             step = cell.get("Delta_X", 1)
             known = Stated(
                 step=step if step > 0 and step != 1 else None,  # 1 is LabVIEW's "unknown"
-                axis_unit=_AXES.get(cell.get("X_Dimension", "").lower()),
+                axis_unit=stated({"X_Dimension": cell.get("X_Dimension")}).axis_unit,
                 start=start_time(f"{cell.get('Date')} {cell.get('Time', '').replace(',', '.')}"),
             )
             columns.append(Column(name, values, cell.get("Y_Unit_Label"), known))

@@ -24,7 +24,6 @@ _PROPERTIES = {
     "unit_string": "unit",
     "NI_CM_Speed": "rpm",
 }
-_AXES = {"frequency": "Hz", "order": "orders", "orders": "orders"}
 _EPOCH_YEAR = 1904  # LabVIEW's zero, written when a channel has no start time
 
 log_manager.set_level(logging.CRITICAL)  # we report damage ourselves, in one line
@@ -65,8 +64,6 @@ def _stated(properties: dict[str, Any]) -> Stated:
     }
     if fields.get("dt") == 1 and fields.get("x unit", "s") in ("s", ""):  # LabVIEW's default for an unknown step
         del fields["dt"]
-    if axis := _AXES.get(str(fields.get("wf_xname")).lower()):
-        fields["x unit"] = axis
     known = stated(fields)
     return replace(known, start=None) if known.start and known.start.year == _EPOCH_YEAR else known
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...errors import InputError
 from ...units import known_unit
 from ..decoding import decode
 from ..limits import check_channels, check_nesting
@@ -84,7 +85,10 @@ def from_leaves(leaves: dict[Place, Any]) -> list[Table]:
 
 
 def _text(value: str | bytes) -> str:
-    return value if isinstance(value, str) else decode(value) if b"\0" not in value and value.strip() else ""
+    try:
+        return value if isinstance(value, str) else decode(value)
+    except InputError:
+        return ""  # a program's own bytes, and no field
 
 
 def _records(struct: Mapping[str, Any]) -> Mapping[str, Any]:
