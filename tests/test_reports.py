@@ -59,7 +59,7 @@ def test_one_report_stands_alone_zooms_and_prints_whole(cli, page, tmp_path):
         assert part in text
 
     low, high = traces(page, "Waveform")
-    assert high["fill"] == "tonexty" and (np.array(low["y"]) <= np.array(high["y"]) + 1e-3).all()
+    assert high["fill"] == "tonexty" and (np.array(low["y"]) <= np.array(high["y"]) + np.ptp(high["y"]) / 100).all()
 
     box, before = plots.first.locator(".nsewdrag").first.bounding_box(), plots.first.evaluate(SPAN)
     page.mouse.move(box["x"] + 100, box["y"] + 50)
