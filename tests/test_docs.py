@@ -10,7 +10,10 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from rig import KNOWN, record, write_wav
 
+import bearingdx
+from bearingdx.cli import app
 from bearingdx.models import backbones, registry
 
 ROOT = Path(__file__).parents[1]
@@ -53,7 +56,7 @@ def test_the_demo_offline_and_then_every_example(cli, monkeypatch):
                 runpy.run_path("example.py")
 
 
-@pytest.mark.parametrize("name", ["recording", "dsp.morse", "physics.bearing", "diagnosis.single", "diagnosis.stream"])
+@pytest.mark.parametrize("name", ["recording", "facts", "dsp.morse", "physics.bearing", "diagnosis.single", "diagnosis.stream"])
 def test_examples_in_docstrings(name):
     failed, tried = doctest.testmod(import_module(f"bearingdx.{name}"))
     assert tried and not failed
@@ -66,6 +69,14 @@ def test_links_lead_somewhere(path):
         assert linked.exists()
         if anchor:
             assert anchor in [t.lower().replace(" ", "-") for t in re.findall(r"(?m)^#+ (.*)", linked.read_text())]
+
+
+def test_the_reference_names_every_command_export_and_field(cli, tmp_path):
+    path = write_wav(tmp_path / "a.wav", "outer_race")
+    rows = [row for name in ("inspect", "diagnose", "trend") for row in cli(name, path, *KNOWN, "--json").rows]
+    rows.append(bearingdx.Stream(12_000).feed(record("healthy").samples)[0].to_dict())
+    names = {*bearingdx.__all__, *(name for name in app if name[0] != "-"), *(field for row in rows for field in row)}
+    assert names - set(re.findall(r"`(\w+)", (ROOT / "docs/reference.md").read_text())) == set()
 
 
 def test_every_architecture_is_described():
