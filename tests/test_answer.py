@@ -86,6 +86,7 @@ def test_no_interface_is_milder_than_diagnose_without_a_model(name, tmp_path):
             assert row["verdict"] not in ("no_fault_found", "fine"), interface
         if plain.verdict == "outer_race":
             assert row["verdict"] == "outer_race", interface
+    assert snapshot["state"] in ("alert", "alarm") or plain.severity == "unknown"
 
 
 def test_unbalance_is_urgent_with_no_iso_class_and_leaves_the_bearing_alone():

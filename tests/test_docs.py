@@ -56,7 +56,9 @@ def test_the_demo_offline_and_then_every_example(cli, monkeypatch):
                 runpy.run_path("example.py")
 
 
-@pytest.mark.parametrize("name", ["recording", "facts", "dsp.morse", "physics.bearing", "diagnosis.single", "diagnosis.stream"])
+@pytest.mark.parametrize(
+    "name", ["recording", "facts", "dsp.morse", "physics.bearing", "diagnosis.single", "diagnosis.stream"]
+)
 def test_examples_in_docstrings(name):
     failed, tried = doctest.testmod(import_module(f"bearingdx.{name}"))
     assert tried and not failed

@@ -17,6 +17,7 @@ from bearingdx.diagnosis.fleet import Outcome
 from bearingdx.diagnosis.result import SpeedCurve
 from bearingdx.diagnosis.sources import Source
 from bearingdx.diagnosis.views import Peaks, Wave, points_for
+from bearingdx.report import trends
 from bearingdx.report.diagnoses import diagnosis_page
 
 HOSTILE = "<img src=x onerror=alert(1)>"
@@ -152,6 +153,51 @@ def test_600_points_make_a_page_that_can_be_mailed(rows):
     found = answer(record("inner_race", seconds=4), facts, points=points_for(600))
     html = diagnosis_page([Outcome(Source(Path(f"{n}.wav"), facts), found) for n in range(rows)])
     assert len(html.encode()) < 15e6 and html.count('aria-label="Envelope') == rows
+
+
+@pytest.fixture
+def plant(cli, tmp_path):
+    """Eight visits to two machines. At the last one, the pump's outer race has failed."""
+    lines = ["file,machine,time"]
+    for day in range(8):
+        for machine in ("Fan", HOSTILE):
+            label, gain = ("outer_race", 3) if (machine, day) == (HOSTILE, 7) else ("healthy", 1)
+            path = write_wav(tmp_path / f"{len(lines)}.wav", label, len(lines), gain, seconds=1)
+            lines.append(f"{path.name},{machine},2026-03-{14 + day}")
+    Path("plant.csv").write_text("\n".join(lines))
+    return lambda: cli("trend", "--route", "plant.csv", *KNOWN, "--unit", "g", "--report", "a.html")
+
+
+def test_a_trend_says_what_changed_and_a_point_opens_to_its_evidence(plant, page, phone):
+    plant()
+    plots = show(page)
+    assert page.locator("#summary > .row > summary > :last-child").all_inner_texts()[1] == "No fault found"
+    assert "Outer-race fault" in page.inner_text("#actions") and "Fan" not in page.inner_text("#overview")
+    assert "From normal to alarm" in page.inner_text("#changes") and page.locator("img").count() == 0
+
+    cited = plots.first.get_attribute("aria-label").lower()
+    assert cited in page.inner_text("#h0 > div > p") and "alarm limit" in plots.first.text_content()
+    waterfall = np.array(traces(page, "Spectra over time")[0]["z"])
+    assert len(waterfall) == 8 and (waterfall[-1] - waterfall[0]).mean() > 6
+
+    plots.first.scroll_into_view_if_needed()
+    point = plots.first.locator(".point").nth(2).bounding_box()
+    page.mouse.move(x := point["x"] + point["width"] / 2, y := point["y"] + point["height"] / 2)
+    page.wait_for_selector(".hovertext")
+    page.mouse.click(x, y)
+    expect(page.locator("#h0-2 .main-svg").first).to_be_visible()
+    assert "2026-03-16" in page.inner_text("#h0-2 .basis")
+
+    show(phone)
+    expect(phone.locator("#changes")).to_be_in_viewport()
+    assert phone.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_a_long_trend_draws_the_snapshots_that_matter(plant, monkeypatch):
+    monkeypatch.setattr(trends, "MOST_WITH_FIGURES", 5)
+    plant()
+    rows = re.findall(r'(?s)id="(h\d-\d)"(.*?)(?= id="h|$)', Path("a.html").read_text())
+    assert len(rows) == 16 and [name for name, body in rows if "By itself" in body] == ["h0-7", "h0-6", "h0-5", "h1-7"]
 
 
 def test_training_gets_curves_a_matrix_and_the_bearings_tested(cli, page, tmp_path):

@@ -20,6 +20,7 @@ from .options import (
     Route,
     check_reports,
     sources_of,
+    subject,
 )
 
 if TYPE_CHECKING:
@@ -97,8 +98,7 @@ def diagnose(
         from ..report.diagnoses import diagnosis_page
         from ..report.page import write_page
 
-        name = route.stem if route else paths[0].resolve().name if len(paths) == 1 else ""
-        write_page(report, diagnosis_page(outcomes, cached_model(model) if model else None, name=name))
+        write_page(report, diagnosis_page(outcomes, cached_model(model) if model else None, name=subject(paths, route)))
         note(f"Report: {report}")
     return exit_status([outcome.result.error for outcome in outcomes if isinstance(outcome.result, Failure)], json)
 

@@ -54,6 +54,11 @@ def sources_of(paths: tuple[Path, ...], route: Path | None, facts: Facts) -> lis
     return from_route(route, facts) if route else from_paths(paths, facts)
 
 
+def subject(paths: tuple[Path, ...], route: Path | None) -> str:
+    """What a report is named after; empty where several paths were given."""
+    return route.stem if route else paths[0].resolve().name if len(paths) == 1 else ""
+
+
 def check_reports(inputs: list[Any], overwrite: bool, *, report: Path | None, csv: Path | None = None) -> None:
     """An input is never replaced. A CSV file that we did not write may be a recording, so it is only on request."""
     if report and report.suffix.lower() not in (".html", ".htm"):

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 
 from ..outputs import write_csv
 from .display import emit, exit_status, note, progress_bar, say, table
-from .options import NO_FACTS, Csv, FactOptions, Json, Overwrite, Report, Route, check_reports, sources_of
+from .options import NO_FACTS, Csv, FactOptions, Json, Overwrite, Report, Route, check_reports, sources_of, subject
 
 if TYPE_CHECKING:
     from ..diagnosis.trends.result import History
@@ -59,7 +59,7 @@ def trend(
         from ..report.page import write_page
         from ..report.trends import trend_page
 
-        write_page(report, trend_page(found))
+        write_page(report, trend_page(found, subject(folders, route)))
         note(f"Report: {report}")
     return exit_status([failure.error for _, failure in found.failures], json)
 

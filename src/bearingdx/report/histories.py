@@ -14,8 +14,8 @@ from .figures import Figure, Trace, counts, figure, ink_line, label
 _STATE_COLOURS = {"alarm": "#c62828", "alert": "#e69f00", "learning": "#9aa7b1", "normal": "#2e7d32"}
 _LIMIT_COLOURS = {"baseline": "#9aa7b1", "alert": "#e69f00", "alarm": "#c62828"}
 _MOST_INDICATORS = 4
-_SPAN_FOR_A_LOG_AXIS = 12
-_WATERFALL_ROWS, _WATERFALL_COLUMNS, _WATERFALL_SHADES = 200, (48, 400), 60
+_NEAR_LIMIT, _HEADROOM = 5.0, 1.1
+_WATERFALL_ROWS, _WATERFALL_COLUMNS, _WATERFALL_SHADES = 200, (48, 200), 60
 _VELOCITIES = ("velocity", "once_per_revolution", "twice_per_revolution")
 
 
@@ -41,7 +41,7 @@ def _indicators(history: History) -> list[str]:
     telling = [history.last_run, *(snapshot for snapshot in reversed(history.changes) if snapshot.state in RAISED)]
     cited = [*(s.cited[0] for s in telling if s.cited), *history.last_run.cited[1:]]
     usual = ["overall"] if history.last_run.diagnosis.velocity_rms_mm_s is None else ["velocity", "overall"]
-    measured = {name for snapshot in history.snapshots for name in snapshot.readings}
+    measured = {name for s in history.snapshots if s.state in _STATE_COLOURS for name in s.readings}
     return [name for name in dict.fromkeys([*cited, *usual]) if name in measured][:_MOST_INDICATORS]
 
 
@@ -59,11 +59,11 @@ def _indicator(snapshots: Sequence[Snapshot], name: str, anchors: Sequence[str])
     marker = {"color": [_STATE_COLOURS[state] for state in states], "size": 8 if len(kept) < 60 else 5}
     rows = {"rows": [anchors[n] for n in kept]}
     traces.append(ink_line(x=places, y=values, text=states, marker=marker, meta=rows) | {"mode": "lines+markers"})
-    sizes = [value for value in values if value]
-    is_wide = sizes and max(sizes) > _SPAN_FOR_A_LOG_AXIS * min(sizes)
-    scale = {"type": "log", "dtick": "D2", "minorloglabels": "complete"} if is_wide else {"rangemode": "tozero"}
-    unit = readings[-1].unit if readings else ""
-    return figure(traces, "" if snapshots[0].time else "Snapshot", unit, height=260, yaxis=scale, showlegend=True)
+    # Limits are wide while the baseline is learned, so only the last ones, if they are near, stretch the axis.
+    highest, last = max(reading.value for reading in readings), readings[-1]
+    near = [limit for limit in (last.alert, last.alarm) if limit and limit < _NEAR_LIMIT * highest]
+    scale = {"range": [0, _HEADROOM * max([highest, *near]) or 1]}
+    return figure(traces, "" if snapshots[0].time else "Snapshot", last.unit, height=260, yaxis=scale, showlegend=True)
 
 
 def _waterfall(history: History, view: str, whens: Sequence[str], anchors: Sequence[str], cells: int) -> Figure | None:
