@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint diagnose-only
 
 demo: .venv/installed
 	$(BIN)/bearingdx demo
@@ -13,6 +13,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+# Everything but the libraries that only training needs, which are most of the download.
+diagnose-only: | $(BIN)/python
+	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' \
+		| grep -vE '^(torch|timm|scikit-learn)' > .venv/diagnose-only.txt
+	$(BIN)/pip install --quiet --requirement .venv/diagnose-only.txt onnxruntime
+	$(BIN)/pip install --quiet --no-deps .
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

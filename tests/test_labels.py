@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from rig import record
+from rig import noise, record
 
 import bearingdx
 from bearingdx.predictor.meanings import guess_meaning
@@ -63,5 +63,6 @@ def test_a_late_fault_is_not_averaged_away(model_file):
 
 
 def test_a_recording_shorter_than_a_window_gets_no_verdict(model_file):
-    prediction = bearingdx.load_model(model_file).predict(record("healthy", seconds=0.05))
-    assert prediction.verdict == "inconclusive" and "too short" in prediction.reason
+    for rate in (12_000, 1e9):
+        prediction = bearingdx.load_model(model_file).predict(bearingdx.Recording(noise(600), rate))
+        assert prediction.verdict == "inconclusive" and "too short" in prediction.reason

@@ -74,6 +74,24 @@ def test_a_run_that_converges_early_cools_down_to_a_rate_of_zero():
     assert rates == pytest.approx([loop._learning_rate(recipe, 3, 50), 0.5, 0], abs=0.01)
 
 
+@pytest.mark.parametrize(("gain", "chosen"), [(1.001, "cuda"), (3, "cpu"), (None, "cpu")])
+@pytest.mark.filterwarnings("ignore:cuda is not used")
+def test_a_gpu_is_taken_only_if_a_step_on_it_matches_the_processors(monkeypatch, gain, chosen):
+    exact = devices._trial_gradient(torch.device("cpu"))
+
+    def on(device):
+        if device.type == "cuda" and gain is None:
+            raise RuntimeError("no kernel image is available")
+        return exact * (gain if device.type == "cuda" else 1)
+
+    monkeypatch.delenv("BEARINGDX_DEVICE")
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(devices, "_trial_gradient", on)
+    monkeypatch.setattr(devices, "matches_the_processor", devices.matches_the_processor.__wrapped__)
+    assert devices.best_device().type == chosen
+
+
 def test_a_cache_too_small_for_the_data_changes_nothing(monkeypatch):
     def run():
         return losses(bearingdx.train(one_each(seconds=0.5), **SMALL | {"epochs": 1}, denoise=True))

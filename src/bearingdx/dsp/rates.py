@@ -10,7 +10,7 @@ _TAPS = 65
 
 
 def resample(samples: np.ndarray, rate: float, new_rate: float) -> np.ndarray:
-    ratio = Fraction(new_rate / rate).limit_denominator(2000)
+    ratio = Fraction(new_rate / rate).limit_denominator(max(2000, round(100 * rate / new_rate)))
     if ratio == 1:
         return samples
     from scipy.signal import resample_poly  # slow to import, and mostly not needed

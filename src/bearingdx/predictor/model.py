@@ -1,5 +1,6 @@
 """A trained model: takes a whole recording, and resamples, windows and aggregates by itself."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -129,8 +130,11 @@ class Model:
             evidence = assessed_features(assessment, names) if assessment else whole_evidence(whole, names)
         stride = max(front_end.stride, front_end.window // 2)  # more overlap would only repeat the same votes
         scores = []
+        window = math.ceil(front_end.window * recording.require_rate() / front_end.rate)  # in the recording's samples
         for start, stop in stretches:
-            for part in chunks(stop - start, _SAMPLES_AT_ONCE):
+            for part in chunks(stop - start, max(_SAMPLES_AT_ONCE, window)):
+                if part.stop - part.start < window - 1:
+                    continue
                 piece = whole.cut(start + part.start, start + part.stop).at_rate(front_end.rate)
                 windows = Windows.cut([piece], [], front_end.window, stride, features=front_end.features)
                 if evidence is not None:
