@@ -58,6 +58,12 @@ def test_a_slow_shafts_1x_counts(rpm, seconds, stated, seed):
     assert levels.velocity_rms_mm_s == pytest.approx(5, rel=0.07) and iso_zone(levels, 2, "rigid") == "D"
 
 
+@given(st.floats(130, 900), st.sampled_from([2, 3, 9]), st.booleans())
+def test_a_tone_counts_once_wherever_it_lies_about_the_bands_edge(rpm, seconds, stated):
+    found = survey(running({1: 5}, rpm=rpm, seconds=seconds, hiss=0, rate=2560), ANY, rpm if stated else None)
+    assert found.levels.velocity_rms_mm_s == pytest.approx(5, rel=0.03)
+
+
 def test_too_few_turns_give_no_zone():
     assert not survey(running({1: 5}, rpm=60, seconds=2), ANY, 60).levels.covers_iso_band
 
@@ -114,6 +120,11 @@ def test_what_the_harmonics_point_to(orders, expected, rpm, stated):
 )
 def test_limits(mm_s, known, severity):
     assert kinds(running({1: mm_s}), replace(ANY, **known)).get("high_vibration") == severity
+
+
+@pytest.mark.parametrize("rpm", [(970, 1000), (1740, 1820), (2920, 2980)])
+def test_a_drifting_2x_is_no_supply_line(rpm):
+    assert set(kinds(running({1: 3, 2: 4, 3: 1}, rpm=rpm, seconds=8), rpm=rpm[0])) == {"misalignment", "high_vibration"}
 
 
 def test_a_high_level_without_a_cause_says_where_it_lies():

@@ -105,7 +105,8 @@ def _without_line(survey: Survey, hz: float) -> tuple[Harmonics | None, ...]:
     spectrum, reach = survey.spectrum, LOBE * survey.spectrum.step
     power = spectrum.power.copy()
     power[spectrum.bins(hz - reach, hz + reach)] = 0
-    return tuple(old and steady_harmonics(replace(spectrum, power=power), old.shaft_hz) for old in survey.harmonics)
+    rest = replace(spectrum, power=power)
+    return tuple(old and steady_harmonics(rest, old.shaft_hz, survey.wander) for old in survey.harmonics)
 
 
 def _foreign_orders(shaft: Shaft, machine: Machine) -> np.ndarray:

@@ -15,8 +15,8 @@ ORDERS = np.arange(1, 21) / 2
 LEAST_TURNS = 3.5
 # Noise alone reaches this many times its floor about once in a thousand bins.
 PROMINENT = 20.0
-# A steady speed still wanders by this share.
-_WANDER = 0.005
+_LEAST_WANDER = 0.005
+_SMEAR_EDGE = 0.02  # a line ends where it falls to this share of its peak
 _TRACKED_TURNS, _TRACKED_SAMPLES_A_TURN, _MOST_TRACKED_FRAMES = 8, 48, 64
 
 
@@ -41,27 +41,35 @@ class Harmonics:
         return float(self.levels[round(2 * order) - 1])
 
 
-def shaft_line(spectrum: Spectrum, near_hz: float) -> float | None:
-    """The frequency of the 1x line, if one stands out as near as a nameplate's speed is to the truth."""
+def shaft_line(spectrum: Spectrum, near_hz: float) -> tuple[float, float]:
+    """The shaft's speed in Hz, and the share by which it wanders either way.
+
+    Both come from the 1x line, if one stands out as near as a nameplate's speed is to the truth.
+    """
     reach = NAMEPLATE_TOLERANCE / 100 * near_hz + spectrum.step
     near = spectrum.bins(near_hz - reach, near_hz + reach)
     if not len(band := spectrum.power[near]):
-        return None
-    peak = near.start + int(band.argmax())
-    if spectrum.power[peak] <= PROMINENT * spectrum.floor(spectrum.bins(near_hz / 2, 3.5 * near_hz)):
-        return None
-    hz = spectrum.line_at(peak)[0]
-    return hz if abs(hz - near_hz) <= reach - 0.8 * spectrum.step else None
+        return near_hz, 0.0
+    peak = int(band.argmax())
+    if band[peak] <= PROMINENT * spectrum.floor(spectrum.bins(near_hz / 2, 3.5 * near_hz)):
+        return near_hz, 0.0
+    low = np.flatnonzero(band < _SMEAR_EDGE * band[peak])
+    line = slice(int(low[low < peak].max(initial=-1)) + 1, int(low[low > peak].min(initial=len(band))))
+    if (smear := line.stop - line.start - 2 * LOBE) > 0:
+        hz = float(spectrum.hz[near][line] @ band[line] / band[line].sum())
+        return hz, (smear + LOBE) / 2 * spectrum.step / hz
+    hz = spectrum.line_at(near.start + peak)[0]
+    return hz if abs(hz - near_hz) <= reach - 0.8 * spectrum.step else near_hz, 0.0
 
 
-def steady_harmonics(spectrum: Spectrum, shaft_hz: float) -> Harmonics:
-    """Read from the spectrum, at a steady speed."""
+def steady_harmonics(spectrum: Spectrum, shaft_hz: float, wander: float) -> Harmonics:
+    """Read from the spectrum, at a speed that is steady to within the share `wander`."""
     turns = shaft_hz / spectrum.step  # in a frame, and so bins from one harmonic to the next
     count = int((ORDERS[-1] + 1) * turns) + 2 * LOBE + 2
     power = np.zeros(count)
     power[: len(spectrum.power)] = spectrum.power[:count]
     centres = ORDERS * turns
-    reach = np.minimum(LOBE + _WANDER * centres, turns / 2)
+    reach = np.minimum(LOBE + max(wander, _LEAST_WANDER) * centres, turns / 2)
     running = np.r_[0.0, np.cumsum(power)]
     first, stop = np.maximum(np.ceil(centres - reach), 0).astype(int), (centres + reach).astype(int) + 1
     summed = np.maximum(running[stop] - running[first], 0)

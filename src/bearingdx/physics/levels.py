@@ -56,6 +56,7 @@ class Survey:
     shaft_hz: float | None = None  # the first shaft's, from its own line where that shows
     harmonics: tuple[Harmonics | None, ...] = ()  # of each shaft; None where it made too few turns
     steady: bool = True
+    wander: float = 0.0  # the share by which a steady speed still smears its lines
 
 
 def check_machine_class(group: int | None, support: str | None) -> None:
@@ -115,18 +116,20 @@ def survey(
             covers_iso_band=bool(spectrum.hz[-1] >= 1.1 * TOP_HZ and long_enough),
         )
     if curve is not None:
-        shaft_hz = float(curve.rpm.mean()) / 60
+        shaft_hz, wander = float(curve.rpm.mean()) / 60, 0.0
         harmonics = [tracked_harmonics(recording, spectrum, stretches, curve, s.ratio) for s in machine.shafts]
     elif rpm:
-        shaft_hz = shaft_line(spectrum, rpm / 60) or rpm / 60
+        shaft_hz, wander = shaft_line(spectrum, rpm / 60)
         speeds = [shaft_hz * shaft.ratio for shaft in machine.shafts]
         readable = (LEAST_TURNS * spectrum.step, spectrum.hz[-1])
-        harmonics = [steady_harmonics(spectrum, hz) if readable[0] <= hz < readable[1] else None for hz in speeds]
+        harmonics = [
+            steady_harmonics(spectrum, hz, wander) if readable[0] <= hz < readable[1] else None for hz in speeds
+        ]
     else:
         return Survey(levels, spectrum)
     if first := harmonics[0]:
         levels = replace(levels, once_per_revolution=first.at(1), twice_per_revolution=first.at(2))
-    return Survey(levels, spectrum, shaft_hz, tuple(harmonics), steady=curve is None)
+    return Survey(levels, spectrum, shaft_hz, tuple(harmonics), curve is None, wander)
 
 
 def _statistics(recording: Recording, stretches: list[tuple[int, int]]) -> Levels:
@@ -160,7 +163,7 @@ def _velocity(spectrum: Spectrum, low: float, slowest_hz: float | None) -> float
     tones = 0.0
     candidates = np.flatnonzero(power[: below + LOBE] > PROMINENT * spectrum.floor(slice(0, len(power))))
     for peak in candidates[candidates > LOBE].tolist():
-        if not power[peak] or power[peak] < power[peak - 1 : peak + 2].max():
+        if not power[peak] or power[peak] < spectrum.power[peak - 1 : peak + 2].max():
             continue
         hz, square = spectrum.line_at(peak)
         if slowest_hz and hz < _LOWEST_ORDER * slowest_hz:

@@ -57,7 +57,7 @@ def supply_line(survey: Survey, machine: Machine, mains_only: bool) -> SupplyLin
         mm_s = square**0.5 * float(spectrum.to_velocity(hz))
         if (best and mm_s <= best.mm_s) or not low <= hz <= high:
             continue
-        if survey.steady and any(_is_multiple(hz, speed, spectrum.step) for speed in speeds):
+        if survey.steady and any(_is_multiple(hz, speed, survey) for speed in speeds):
             continue
         beside = spectrum.floor(slice(max(peak - 4 * LOBE, 0), peak + 4 * LOBE + 1))
         if spectrum.power[peak] > PROMINENT * beside:
@@ -65,9 +65,11 @@ def supply_line(survey: Survey, machine: Machine, mains_only: bool) -> SupplyLin
     return best
 
 
-def _is_multiple(hz: float, speed: float, step: float) -> bool:
+def _is_multiple(hz: float, speed: float, survey: Survey) -> bool:
     order = round(hz / speed)
-    return abs(hz - order * speed) <= (1 + order) * _BIN_ERROR * step + _SPEED_ERROR * hz
+    return (
+        abs(hz - order * speed) <= (1 + order) * _BIN_ERROR * survey.spectrum.step + (_SPEED_ERROR + survey.wander) * hz
+    )
 
 
 def switching_tones(survey: Survey, machine: Machine) -> SwitchingTones | None:
