@@ -233,5 +233,5 @@ def _judge_file(
             state, reason = "stopped", "Every channel shows only the sensor's own noise."
         else:
             state, reason = "sensor_fault", "This channel is silent while others show the machine running."
-        snapshots.append(channel.unjudged(found, measures, time, state, reason))
+        snapshots.append(channel.unjudged(found, time, state, reason))
     return snapshots

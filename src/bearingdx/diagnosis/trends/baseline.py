@@ -25,10 +25,10 @@ _GROWTH_DOUBT = 0.1  # of the logarithm, from one visit to the next
 # At one speed, a level's alert limit lies between these factors whatever its scatter, and its alarm limit is at least
 # the next, and at most that over the alert limit.
 _LEAST_ALERT, _MOST_ALERT, _ALARM = 1.15, 2.6, 2.0
-_LEAST_RATIO_ALERT = 1.3
+_LEAST_RATIO_ALERT = 1.6
 _SUSPECT, _LEAST_SUSPECT = 0.6, 1.8  # a share of the way to the alert limit, and a factor
 _LASTING_DEVIATIONS, _LEAST_LASTING = 4.0, 1.6
-_SAME_SPEED, _SAME_RATE = 0.08, 0.1
+_SAME_SPEED = 0.08
 
 _EXPONENTS, _DOUBTS = np.array([(indicator.exponent, indicator.doubt) for indicator in INDICATORS.values()]).T
 # These hold most of the signal, so no scatter excuses a large rise in them.
@@ -110,8 +110,12 @@ def comparable_logs(now: Measures, others: Sequence[Measures], top: int) -> tupl
     """The logarithms of the others' indicators, NaN where they do not compare, and of their speeds over this one's."""
     logs = np.log([other.values(top) for other in others])
     speeds = np.array([math.log(other.rpm / now.rpm) if other.rpm and now.rpm else 0.0 for other in others])
-    rates = np.array([other.rate for other in others]) / now.rate
-    logs[np.outer(np.abs(rates - 1) > _SAME_RATE, ~IS_LEVEL)] = np.nan
+    # Kurtosis changes with the rate, and a line's height with the length too.
+    alike = [
+        math.isclose(old.rate, now.rate, rel_tol=0.1) and math.isclose(old.seconds, now.seconds, rel_tol=0.3)
+        for old in others
+    ]
+    logs[np.outer(np.logical_not(alike), ~IS_LEVEL)] = np.nan
     return logs, speeds
 
 

@@ -11,9 +11,10 @@ from ...physics.bearing import FAULTS
 from ...physics.levels import TOP_HZ
 from ...physics.spectrum import Spectrum
 from ...units import G, quantity, to_si
-from ..result import FAULT_WORDS, Diagnosis
-from .result import BAND_EDGES
+from ..result import FAULT_WORDS, Diagnosis, FaultEvidence
 
+# Twelfths of an octave from 2 Hz to 32 kHz, which meet at 1 kHz.
+BAND_EDGES = 1000 * 2 ** (np.arange(-108, 61) / 12)
 _CENTRES = np.sqrt(BAND_EDGES[:-1] * BAND_EDGES[1:])
 WHOLE = len(_CENTRES)  # as the top of a band: all that was recorded
 _LOW_HZ = 10.0
@@ -23,6 +24,7 @@ _NEAR_STATED = 0.07
 _LEAST_BANDS = 4  # a third of an octave
 # A fault's lines are there, and not noise, with this many harmonics this far over the floor.
 _CLEAR_HARMONICS, _CLEAR_DB = 2, 12.0
+_NOISE_HEIGHT = 2.0  # what the highest bins of mere noise reach
 # A part of a level that is this small may multiply and mean nothing.
 _LEAST_NOISE_SHARE, _LEAST_TONE_SHARE, _LEAST_MM_S = 0.1, 0.3, 0.5
 
@@ -61,7 +63,7 @@ INDICATORS = {
     "noise_8000_up": _noise(8000, math.inf),
     "kurtosis": Indicator("kurtosis", "", exponent=0, doubt=0.3, is_level=False),
     **{
-        f"{fault}_lines": Indicator(f"depth of the {words} lines", "", exponent=0, doubt=0.5, is_level=False)
+        f"{fault}_lines": Indicator(f"height of the {words} lines", "", exponent=0, doubt=0.5, is_level=False)
         for fault, words in FAULT_WORDS.items()
     },
 }
@@ -84,6 +86,7 @@ class Measures:
 
     unit: str | None
     rate: float
+    seconds: float
     rpm: float | None
     speed_doubt: float  # the standard deviation of the speed's logarithm
     bands: np.ndarray  # the mean square between BAND_EDGES
@@ -92,7 +95,7 @@ class Measures:
     rotor: tuple[float, float]  # RMS at 1x and 2x; NaN without a speed
     rotor_hz: float
     kurtosis: float
-    depths: tuple[float, ...]  # of each fault's lines; NaN where the evidence was not read
+    heights: tuple[float, ...]  # of each fault's lines over the floor; NaN where the evidence was not read
     unclear: tuple[str, ...]  # the indicators that stand for lines, where no line stands out
     _values: dict[int, np.ndarray] = field(default_factory=dict, init=False)
 
@@ -119,6 +122,7 @@ class Measures:
         return cls(
             spectrum.unit if quantity(spectrum.unit) else None,
             found.rate,
+            found.seconds,
             rpm,
             doubt,
             _in_bands(spectrum, spectrum.power),
@@ -127,7 +131,7 @@ class Measures:
             (rotor[0], rotor[1]),
             first.shaft_hz if first else math.nan,
             survey.levels.kurtosis,
-            tuple(evidence[fault].modulation_depth if fault in evidence else math.nan for fault in FAULTS),
+            tuple(_height(evidence[fault]) if fault in evidence else math.nan for fault in FAULTS),
             tuple(unclear),
         )
 
@@ -194,8 +198,14 @@ class Measures:
         values[too_narrow | ((stops > recorded) & (top != WHOLE))] = np.nan
 
         rotor = gain * np.array(self.rotor) * spectrum.to_velocity(np.array([1, 2]) * self.rotor_hz)
-        values[~_IN_BANDS] = [*rotor, self.kurtosis, *self.depths]
+        values[~_IN_BANDS] = [*rotor, self.kurtosis, *self.heights]
         return np.where(values > 0, values, np.nan)
+
+
+def _height(lines: FaultEvidence) -> float:
+    """The harmonics' RMS over the floor. Their modulation depth would scatter with the band that they are read in."""
+    powers = [10 ** (db / 10) for db in lines.harmonics_db]
+    return max(math.sqrt(sum(powers) / max(len(powers), 1)), _NOISE_HEIGHT)
 
 
 def _in_bands(spectrum: Spectrum, power: np.ndarray) -> np.ndarray:

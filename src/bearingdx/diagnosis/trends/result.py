@@ -5,15 +5,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-import numpy as np
-
 from ..result import INCONCLUSIVE, Diagnosis, Failure
 
 Row = dict[str, Any]
 STATES = ("alarm", "alert", "sensor_fault", "stopped", "learning", "normal")  # the most urgent first
 RAISED = ("alarm", "alert")
-# Of `Snapshot.spectrum`: twelfths of an octave from 2 Hz to 32 kHz, which meet at 1 kHz.
-BAND_EDGES = 1000 * 2 ** (np.arange(-108, 61) / 12)
 _FROM_DIAGNOSIS = (
     *("file", "channel", "verdict", "confidence", "severity", "rms", "unit", "kurtosis", "velocity_rms_mm_s"),
     *("iso_zone", "rpm", "bearing", "findings", "advice", "warnings"),
@@ -49,7 +45,6 @@ class Snapshot:
     state: str
     standing: str  # the state when the machine last ran and could be measured
     reason: str
-    spectrum: np.ndarray  # the RMS between BAND_EDGES in the recording's unit, up to half its rate
     readings: dict[str, Reading] = field(default_factory=dict)  # by the names in `indicators.INDICATORS`
     cited: tuple[str, ...] = ()  # the indicators behind the state, the main one first
     growth: Growth | None = None

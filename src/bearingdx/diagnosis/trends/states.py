@@ -128,7 +128,7 @@ class Channel:
             learned[:] = [entry for entry in learned if entry[0] not in self.doubtful]
         if state not in RAISED and found.sensor.objection:
             reason = "The input is clipped or overloaded, so the levels do not compare. Use a wider input range."
-            return self.unjudged(found, now, time, "sensor_fault", reason)
+            return self.unjudged(found, time, "sensor_fault", reason)
         if state not in RAISED and len(learned) < LEARNING_SNAPSHOTS:
             state = "learning"
         # A machine that is bad from its first visit needs a baseline too, to show that it grows worse.
@@ -139,9 +139,9 @@ class Channel:
         self.standing = state
         return self._snapshot(found, now, against, time, state, [own.reason, rise.reason, *notes], cited, growth)
 
-    def unjudged(self, found: Diagnosis, now: Measures, time: datetime | None, state: str, reason: str) -> Snapshot:
+    def unjudged(self, found: Diagnosis, time: datetime | None, state: str, reason: str) -> Snapshot:
         """A snapshot of a standstill or from a faulty sensor, which changes nothing."""
-        return Snapshot(found, time, state, self.standing, reason, np.sqrt(now.bands))
+        return Snapshot(found, time, state, self.standing, reason)
 
     def _rise(self, now: Measures, against: Comparison) -> _Sign:
         risen = (against.values > against.alert) & now.telling(against.top)
@@ -221,7 +221,7 @@ class Channel:
             sentences = [*sentences, f"The bearing's condition is open. {found.reason}"]
         reason, readings = " ".join(filter(None, sentences)), _readings(found, now, against)
         cited = tuple(name for name in cited if name in readings)
-        return Snapshot(found, time, state, self.standing, reason, np.sqrt(now.bands), readings, cited, growth)
+        return Snapshot(found, time, state, self.standing, reason, readings, cited, growth)
 
 
 def is_quiet(found: Diagnosis, against: Comparison) -> bool:
