@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from ..physics.bearing import FAULTS
 from ..physics.evidence import Source, fastest_order
 from ..physics.origins import Explanation
-from ..physics.signs import NAMING, SUSPECTING, Reading, Sign, is_damage, is_locked
+from ..physics.reading import Reading
+from ..physics.signs import NAMING, SUSPECTING, Sign, is_damage, is_locked
 from .result import FAULT_WORDS
 from .wording import bearing_name, fault_name, order_and_elements, rate_of
 

@@ -3,7 +3,8 @@
 from bisect import bisect
 
 from ..physics.evidence import Source
-from ..physics.signs import DAMAGE_SIZE, PROMINENT, Reading, is_locked
+from ..physics.reading import Reading
+from ..physics.signs import DAMAGE_SIZE, PROMINENT, is_locked
 from .result import FAULT_WORDS, Finding
 from .wording import rate_of
 

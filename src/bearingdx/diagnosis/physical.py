@@ -9,8 +9,8 @@ import numpy as np
 from ..physics.bearing import FAULTS
 from ..physics.evidence import gather
 from ..physics.machine import Machine
+from ..physics.reading import read_signs
 from ..physics.segments import LEAST_REVOLUTIONS, Segment, followed, segments_of
-from ..physics.signs import read_signs
 from ..physics.stated_speed import StatedSpeed
 from ..recording import Recording
 from .assessment import Assessment

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..physics.combs import HARMONICS, STANDS_OUT
 from ..physics.features import features_of
-from ..physics.signs import Reading, Sign, is_damage
+from ..physics.reading import Reading
+from ..physics.signs import Sign, is_damage
 from ..recording import Recording
 from .assessment import Assessment
 from .doubts import doubt_about

@@ -1,7 +1,8 @@
 """Phrases that several reasons share."""
 
-from ..physics.origins import Origin, elements_implied
-from ..physics.signs import Reading
+from ..physics.any_bearing import elements_implied
+from ..physics.origins import Origin
+from ..physics.reading import Reading
 from .result import FAULT_WORDS
 
 

@@ -37,10 +37,9 @@ class Background:
         noise = np.clip(level - (flat.mean() - white), 0, white)
         return cls(cell, power.mean(axis=1), noise, len(magnitude) if filled == len(level) else filled * cell)
 
-    def own_share(self, starts: np.ndarray, width: int, whitened: bool) -> np.ndarray:
+    def own_share(self, starts: np.ndarray, stops: np.ndarray, whitened: np.ndarray) -> np.ndarray:
         """The share of each band that is the machine's own signal. Whitening gives all its cells one weight."""
-        weights = 1 / self.total if whitened else np.ones(len(self.total))
-        total, noise = (np.r_[0, np.cumsum(weights * power)] for power in (self.total, self.noise))
-        first = np.minimum(starts // self.cell, len(self.total) - 1)
-        last = np.clip((starts + width) // self.cell, first + 1, len(self.total))
-        return np.maximum(1 - (noise[last] - noise[first]) / (total[last] - total[first] + 1e-30), _LEAST_OWN_SHARE)
+        middles = (np.arange(len(self.total)) + 0.5) * self.cell
+        inside = (middles > starts[:, None] - self.cell / 2) & (middles < stops[:, None] + self.cell / 2)
+        weights = inside * np.where(whitened[:, None], 1 / self.total, 1)
+        return np.maximum(1 - weights @ self.noise / (weights @ self.total + 1e-30), _LEAST_OWN_SHARE)

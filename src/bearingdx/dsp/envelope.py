@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from .threads import in_threads
 
 # The band is halved this often. A fast recorder's is halved on down to this width, but only its lowest bands are kept.
 _HALVINGS, _WIDE_HZ, _MOST_BANDS = 4, 1200.0, 31
+_WHITENED_HALVINGS = 2
 _THREADS_FROM = 40_000  # samples
 _RAMP = 0.01  # of the length, at each end
 
@@ -68,36 +70,41 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
     magnitude = np.abs(spectrum)
     background = Background.of(magnitude)
     # Cepstral pre-whitening keeps only the phase, which levels tones and resonances alike.
-    sources = {False: spectrum, True: spectrum / (magnitude + 1e-6 * magnitude.max() + 1e-20)}
+    sources = [spectrum, spectrum * (1 / (magnitude + (1e-6 * magnitude.max() + 1e-20)))]
     bins = min(int(top / resolution), len(spectrum))
     content = background.content
     bandwidth = content * resolution
     halvings = int(np.clip(np.log2(bandwidth / narrowest), 0, max(_HALVINGS, np.log2(bandwidth / _WIDE_HZ))))
 
-    layouts = []
-    for halving in range(halvings + 1):
-        width = content >> halving
-        starts = np.linspace(0, content - width, 2 ** (halving + 1) - 1)[:_MOST_BANDS].astype(int)
-        layouts += [(starts, width, whitened) for whitened in (False, True)]
-
-    def demodulate(layout: tuple[np.ndarray, int, bool]) -> tuple[np.ndarray, np.ndarray]:
-        starts, width, whitened = layout
-        return _demodulate(sources[whitened], starts, width, bins)
-
-    spectra, kurtosis = zip(*(in_threads if length > _THREADS_FROM else map)(demodulate, layouts), strict=True)
+    widths = [content >> halving for halving in range(halvings + 1)]
+    starts = [_overlapping(content, width) for width in widths]
+    # Whitening lets a wide band show what only a narrow one would, so the narrowest need none.
+    jobs = [
+        (sources if halving <= _WHITENED_HALVINGS else sources[:1], own, width, bins)
+        for halving, (own, width) in enumerate(zip(starts, widths, strict=True))
+    ]
+    demodulated = (in_threads if length > _THREADS_FROM else map)(lambda job: _demodulate(*job), jobs)
+    spectra, kurtosis = map(np.concatenate, zip(*demodulated, strict=True))
+    places = [
+        (start, start + width, bool(kind))
+        for kinds, own, width, _ in jobs
+        for kind in range(len(kinds))
+        for start in own
+    ]
     return Envelopes(
-        bands=[
-            Band(start * resolution, (start + width) * resolution, whitened)
-            for starts, width, whitened in layouts
-            for start in starts.tolist()
-        ],
-        spectra=np.concatenate(spectra),
-        kurtosis=np.concatenate(kurtosis),
-        own_share=np.concatenate([background.own_share(*layout) for layout in layouts]),
+        bands=[Band(start * resolution, stop * resolution, whitened) for start, stop, whitened in places],
+        spectra=spectra,
+        kurtosis=kurtosis,
+        own_share=background.own_share(*np.array(places).T),
         direct=spectrum[:bins] / length,
         seconds=length / rate,
         bandwidth=bandwidth,
     )
+
+
+def _overlapping(content: int, width: int) -> list[int]:
+    """The starts of bands that overlap by half, from the lowest up."""
+    return [step * width // 2 for step in range(min(2 * content // width - 1, _MOST_BANDS))]
 
 
 def _with_soft_ends(x: np.ndarray) -> np.ndarray:
@@ -108,15 +115,15 @@ def _with_soft_ends(x: np.ndarray) -> np.ndarray:
     return x
 
 
-def _demodulate(spectrum: np.ndarray, starts: np.ndarray, width: int, bins: int) -> tuple[np.ndarray, np.ndarray]:
-    """The envelope spectrum and the kurtosis of each band."""
+def _demodulate(sources: list[np.ndarray], starts: list[int], width: int, bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """The envelope spectrum and the kurtosis of each band of each spectrum."""
     # This much room keeps the envelope's higher lines from folding into those that we read.
     length = fft.next_fast_len(max(width + bins, 2 * bins), real=True)
-    work = np.zeros((len(starts), length), np.complex64)
-    for row, start in zip(work, starts, strict=True):
+    work = np.zeros((len(sources) * len(starts), length), np.complex64)
+    for row, (spectrum, start) in zip(work, product(sources, starts), strict=True):
         row[:width] = spectrum[start : start + width]
     envelope = np.abs(fft.ifft(work, overwrite_x=True))
-    envelope /= envelope.mean(axis=1, keepdims=True) + 1e-30
+    envelope *= length / (envelope.sum(axis=1, keepdims=True) + 1e-30)
     spectra = fft.rfft(envelope, norm="forward")[:, :bins]
     spectra[:, 0] = 0
     edge = 1 + int(2 * _RAMP * length)

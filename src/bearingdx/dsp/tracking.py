@@ -11,7 +11,7 @@ from scipy import fft
 from .envelope import hann_magnitudes, in_angle, noise_floor
 
 LEAST_REVOLUTIONS = 24  # fewer give too few frames, and have too little time to smear a line
-_FRAME_REVOLUTIONS, _LEAST_FRAMES = 8, 8
+_FRAME_REVOLUTIONS, _LEAST_FRAMES, _DRIFT_FRAMES = 8, 8, 10
 _KNOTS = 512  # of the curve, at even steps of time
 # For each pass: the step of the frequency axis, and the steps that a frame may be shifted either way.
 _ROUGH = (0.005, 24)
@@ -28,20 +28,22 @@ _PLAINLY_MOVING, _MOVING_PER_FRAME = 2.5, 0.03
 _LINE_POWER = 2.0  # from which a frame's power over its floor counts
 
 
-def follow_speed(guides: np.ndarray, revolutions: float) -> np.ndarray | None:
+def follow_speed(guides: np.ndarray, revolutions: float, *, widely: bool = True) -> np.ndarray | None:
     """The speed over its mean, at even steps of time; None if no curve makes the lines sharper than a steady speed.
 
     `guides` are unwindowed spectra that show the machine's lines, and `revolutions` about how many they span.
+    Without `widely` only a drift of a few per cent is looked for, in fewer and longer frames.
     """
     if revolutions < LEAST_REVOLUTIONS or guides.shape[1] < 4 * revolutions:
         return None
     frames = max(_LEAST_FRAMES, round(revolutions / _FRAME_REVOLUTIONS))
+    frames = frames if widely else min(frames, _DRIFT_FRAMES)
     lowest = 0.8 * revolutions / frames
-    rough = _rough_curve(_frame_levels(guides, frames, lowest, _ROUGH[0]))
+    rough = _rough_curve(_frame_levels(guides, frames, lowest, _ROUGH[0])) if widely else None
     speed, moving = (np.ones(_KNOTS), guides) if rough is None else (rough, _without_steady_tones(guides))
     for step, reach in _FINE:
         turns = turns_of(speed)
-        levels = _frame_levels(in_angle(moving, turns), frames, lowest, step)
+        levels = _frame_levels(in_angle(moving, turns) if np.ptp(speed) else moving, frames, lowest, step)
         speed = speed * np.exp(_smooth(_shifts_onto_others(levels, reach) * step, turns / turns[-1]))
         if np.ptp(np.log(speed)) < _LEAST_CHANGE:
             return None

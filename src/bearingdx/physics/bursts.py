@@ -6,6 +6,9 @@ Each burst starts at its own phase. That leaves no lines in the envelope spectru
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import fft
+from scipy.ndimage import maximum_filter1d
+from scipy.special import bdtrc
 
 from ..dsp.envelope import Envelopes
 
@@ -15,6 +18,9 @@ _UNDER, _OVER, _RIVALS, _STEP = 0.06, 0.03, 0.4, 0.01
 _CELLS_PER_HUMP = 48
 # Bursts are impacts. Under this kurtosis a hump is more likely a sound cage's rattle, and counts for less.
 _IMPULSIVE = 4.0
+# An impact stands this many standard deviations above the envelope between impacts, and this share of the hardest.
+_IMPACT_HEIGHT, _IMPACT_SHARE = 5, 0.15
+_ON_TIME, _AROUND = 0.1, 0.65  # of a period: lags that fit it, and those that they are compared with
 _LOG_NOISE_VARIANCE = np.pi**2 / 6  # of the log of an exponentially distributed power
 
 
@@ -63,6 +69,23 @@ def find_bursts(envelopes: Envelopes, expected: float) -> Bursts | None:
         score=float(scores[row, best] * inside[best]),
         rival=float(scores[:, ~inside].max()),
     )
+
+
+def pairs_by_chance(envelopes: Envelopes, bursts: Bursts) -> float:
+    """How often random impacts would follow each other at this rate as often as these do.
+
+    Two hard knocks that happen to be one period apart raise a hump too, so the impacts are counted.
+    """
+    spectrum = envelopes.spectra[bursts.row]
+    envelope = fft.irfft(spectrum, fft.next_fast_len(4 * len(spectrum), real=True))
+    period = len(envelope) / bursts.position
+    quiet, usual = np.quantile(envelope, [0.16, 0.5])
+    tall = envelope > usual + max(_IMPACT_HEIGHT * (usual - quiet), _IMPACT_SHARE * envelope.max())
+    impacts = np.flatnonzero(tall & (envelope == maximum_filter1d(envelope, max(3, int(2 * (1 - _AROUND) * period)))))
+    lags = np.concatenate([impacts[step:] - impacts[:-step] for step in range(1, 5)]) / period
+    on_time = np.count_nonzero(np.abs(lags - 1) < _ON_TIME)
+    off_time = np.count_nonzero(np.abs(lags - 1) < _AROUND) - on_time
+    return float(bdtrc(on_time - 1, on_time + off_time, _ON_TIME / _AROUND)) if on_time else 1.0
 
 
 def _running_mean(level: np.ndarray, width: int) -> np.ndarray:

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..dsp.envelope import Envelopes, envelope_spectra
 from ..dsp.tracking import follow_speed, turns_of
 from .bearing import FAULTS
-from .combs import HARMONICS, Comb, CombReader
+from .comb_search import CombReader
+from .combs import Comb
 from .lines import Lines
 from .machine import Machine
 from .origins import Explanation, explain
 from .speed import ShaftLines, Speeds
 from .stated_speed import StatedSpeed
 
-# Noise gives a comb that counts as real in at most this share of all stretches, whatever their length.
-FALSE_ALARM_RATE = 0.01
 # With no bearing given: the order of the fastest fault that is looked for, and of a usual one.
 _FASTEST_UNKNOWN, _USUAL_UNKNOWN = 12.0, 6.0
 # The spectra hold this many harmonics of the fastest fault, and the narrowest band this many.
@@ -24,18 +24,26 @@ _HARMONICS_READ, _HARMONICS_IN_BAND = 4.3, 3.0
 # Combs are sought from under a cage's order to past the fastest fault's, in case the stated speed is too low.
 _SLOWEST_ORDER, _PAST_FASTEST, _LEAST_CYCLES = 0.25, 1.7, 2.5
 _FLOOR_ORDERS, _LEAST_FLOOR_BINS = 2, 64
-_SPEED_LINE_POWER, _ENVELOPE_SPEED_LINE_POWER = 5.0, 10.0  # the best of many bands is high by chance
-_LEAST_SIZE, _LEAST_PROMINENCE, _MOST_SOURCES = 0.08, 0.9, 6
-_PLAINLY_A_RATE = 1.3  # in prominence
+_LINE_POWER = 5.0
+_LEAST_PROMINENCE, _MOST_SOURCES = 0.9, 6
+# Combs are ranked by size times this power of their prominence, which stops counting where it is plain.
+_PROMINENCE_POWER, _PLAINLY_A_RATE = 4, 1.3
+_STEADY, _REVOLUTIONS_TO_DRIFT = 8.0, 60  # log odds, as from two clear lines; revolutions
+_KURTOSIS_BY_CHANCE = 4  # standard deviations
 _SMEARS_MAINS = 0.01  # a change of speed, peak to peak
 
 
 @dataclass(frozen=True)
 class Source:
-    """A real comb, and its explanations, the likeliest first."""
+    """A real comb. Its explanations are worked out only if they are asked for."""
 
     comb: Comb
-    explanations: list[Explanation]
+    explain: Callable[[Comb], list[Explanation]]
+
+    @cached_property
+    def explanations(self) -> list[Explanation]:
+        """The likeliest first."""
+        return self.explain(self.comb)
 
     def probability(self, test: Callable[[Explanation], bool]) -> float:
         return sum(explanation.probability for explanation in self.explanations if test(explanation))
@@ -44,16 +52,36 @@ class Source:
 @dataclass(frozen=True)
 class Evidence:
     machine: Machine
-    reader: CombReader
-    direct: Lines  # of the signal itself, scaled to an RMS of 1
-    combs: list[Comb]  # that show in some band, real or not
-    sources: list[Source]  # the likeliest to be a rate of impacts first
-    shaft_lines: ShaftLines
+    envelopes: Envelopes
+    speeds: Speeds
     speed_curve: np.ndarray | None  # over its mean, at even steps of time; None for a steady speed
+    floor_bins: int
 
-    @property
-    def envelopes(self) -> Envelopes:
-        return self.reader.envelopes
+    @cached_property
+    def reader(self) -> CombReader:
+        return CombReader(self.envelopes, Lines.of(self.envelopes.spectra, self.floor_bins))
+
+    @cached_property
+    def direct(self) -> Lines:
+        """Of the signal itself, scaled to an RMS of 1."""
+        return Lines.of(self.envelopes.direct[None], self.floor_bins)
+
+    @cached_property
+    def shaft_lines(self) -> ShaftLines:
+        return ShaftLines.of(self.speeds, self.direct.tallest(np.array([True]), _LINE_POWER), self.reader.peaks)
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """The few largest combs that are not plainly another's harmonics or sidebands, the likeliest rate first."""
+        slowest = self.speeds.low * min(shaft.ratio for shaft in self.machine.shafts)
+        lowest = max(_LEAST_CYCLES, _SLOWEST_ORDER * slowest)
+        highest = max(2 * lowest, _PAST_FASTEST * fastest_order(self.machine) * self.speeds.high)
+        rates = [comb for comb in self.reader.search(lowest, highest) if comb.prominence > _LEAST_PROMINENCE]
+        rates.sort(key=lambda comb: -comb.size * min(comb.prominence, _PLAINLY_A_RATE) ** _PROMINENCE_POWER)
+        smeared = self.speed_curve is not None and np.ptp(self.speed_curve) > _SMEARS_MAINS
+        seconds = None if smeared else self.envelopes.seconds
+        explaining = partial(explain, machine=self.machine, shaft_lines=self.shaft_lines, seconds=seconds)
+        return [Source(comb, explaining) for comb in rates[:_MOST_SOURCES]]
 
     def hz(self, bins: float) -> float:
         return bins / self.envelopes.seconds
@@ -87,41 +115,31 @@ def gather(
         top=(_HARMONICS_READ * fastest + 1) * top_hz,
         narrowest=_HARMONICS_IN_BAND * fastest_order(machine, _USUAL_UNKNOWN) * usual_hz,
     )
-    revolutions = usual_hz * envelopes.seconds
-    if measured is None:
-        curve = follow_speed(_guides(envelopes, revolutions), revolutions)
-    else:  # the spectra leave out a few samples at the end
-        kept = np.linspace(0, envelopes.seconds * rate / len(samples), len(measured))
+    if measured is not None:
+        kept = np.linspace(0, envelopes.seconds * rate / len(samples), len(measured))  # the spectra drop a few samples
         curve = np.interp(kept, np.linspace(0, 1, len(measured)), measured)
-        speed, curve = StatedSpeed.near(float(curve.mean()), 0), curve / curve.mean()
+        return _read(envelopes, machine, StatedSpeed.near(float(curve.mean()), 0), curve / curve.mean())
+
+    steady = _read(envelopes, machine, speed, None)
+    revolutions = usual_hz * envelopes.seconds
+    # Sharp lines at the stated speed show that it holds, though a long stretch may still drift a little.
+    # Nor is there anything to smear where no band has impacts.
+    sharp = steady.shaft_lines.support[steady.shaft_lines.speeds.inside].max() > _STEADY
+    smooth = (envelopes.kurtosis < _KURTOSIS_BY_CHANCE * envelopes.kurtosis_scatter).all()
+    holds = bool(speed.nominal) and bool(sharp or smooth)
+    if holds and revolutions < _REVOLUTIONS_TO_DRIFT:
+        return steady
+    curve = follow_speed(_guides(envelopes, revolutions), revolutions, widely=not holds)
+    return steady if curve is None else _read(envelopes, machine, speed, curve)
+
+
+def _read(envelopes: Envelopes, machine: Machine, speed: StatedSpeed, curve: np.ndarray | None) -> Evidence:
     if curve is not None:
         envelopes = envelopes.in_angle(turns_of(curve))
-
     per_rpm = envelopes.seconds / 60
     speeds = Speeds.of(speed.low * per_rpm, speed.high * per_rpm, speed.nominal and speed.nominal * per_rpm)
-    floor_bins = max(_LEAST_FLOOR_BINS, int(_FLOOR_ORDERS * revolutions))
-    reader = CombReader(envelopes, Lines.of(envelopes.spectra, floor_bins))
-    direct = Lines.of(envelopes.direct[None], floor_bins)
-    shaft_lines = ShaftLines.of(
-        speeds,
-        signal=direct.tallest(np.array([True]), _SPEED_LINE_POWER),
-        envelope=reader.lines.tallest(reader.usable, _ENVELOPE_SPEED_LINE_POWER),
-    )
-    lowest = max(_LEAST_CYCLES, _SLOWEST_ORDER * speeds.low * min(shaft.ratio for shaft in machine.shafts))
-    highest = max(2 * lowest, _PAST_FASTEST * fastest * speeds.high)
-    combs = reader.search(lowest, highest)
-    # Every band is tried at every place that the last harmonic can tell apart, in two ways.
-    trials = 2 * len(envelopes.bands) * (highest - lowest) * len(HARMONICS)
-    real = [comb for comb in combs if comb.surprise > np.log(trials / FALSE_ALARM_RATE) and comb.size > _LEAST_SIZE]
-    seconds = envelopes.seconds if curve is None or np.ptp(curve) < _SMEARS_MAINS else None
-    sources = [Source(comb, explain(comb, machine, shaft_lines, seconds)) for comb in _rates_first(real)]
-    return Evidence(machine, reader, direct, combs, sources, shaft_lines, curve)
-
-
-def _rates_first(combs: list[Comb]) -> list[Comb]:
-    """The few largest that are not plainly harmonics or sidebands of another."""
-    rates = [comb for comb in combs if comb.prominence > _LEAST_PROMINENCE]
-    return sorted(rates, key=lambda comb: -comb.size * min(comb.prominence, _PLAINLY_A_RATE) ** 4)[:_MOST_SOURCES]
+    floor_bins = max(_LEAST_FLOOR_BINS, int(_FLOOR_ORDERS * speed.usual * per_rpm))
+    return Evidence(machine, envelopes, speeds, curve, floor_bins)
 
 
 def _guides(envelopes: Envelopes, revolutions: float) -> np.ndarray:

@@ -9,8 +9,9 @@ from .bearing import FAULTS
 from .combs import Comb
 from .evidence import gather
 from .machine import Machine
+from .reading import Reading, read_signs
 from .segments import followed, segments_of
-from .signs import Reading, Sign, read_signs
+from .signs import Sign
 from .stated_speed import StatedSpeed
 
 _READINGS = ("probability", "doubtful", "significance", "size", "sidebands")

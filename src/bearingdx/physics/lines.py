@@ -54,6 +54,11 @@ class Lines:
         estimates = self.floor_bins / _BINS_PER_ESTIMATE
         return estimates * np.log1p(self.power / estimates)
 
+    @cached_property
+    def above_floor(self) -> np.ndarray:
+        """Each bin's power less the noise's."""
+        return np.square(self.magnitudes) - np.square(self.floor)
+
     def at(self, places: np.ndarray) -> np.ndarray:
         """The line within three quarters of a bin of each place, as indices shaped (*places, rows)."""
         return self._cells.take(np.rint(places * _CELLS_PER_BIN).astype(int), axis=0, mode="clip")
@@ -86,9 +91,13 @@ class Peaks:
     power: np.ndarray
 
     def nearest(self, places: np.ndarray) -> np.ndarray:
-        return np.searchsorted((self.position[1:] + self.position[:-1]) / 2, places)
+        return np.searchsorted(self._borders, places)
 
-    def strongest(self, count: int, below: float) -> np.ndarray:
-        """The positions of the strongest lines under a position."""
-        inside = np.searchsorted(self.position, below)
-        return self.position[np.argsort(-self.power[:inside])[:count]]
+    @cached_property
+    def _borders(self) -> np.ndarray:
+        return (self.position[1:] + self.position[:-1]) / 2
+
+    def strongest(self, count: int, low: float, high: float) -> np.ndarray:
+        """The positions of the strongest lines between two positions, the strongest first."""
+        first, last = np.searchsorted(self.position, [low, high])
+        return self.position[first + np.argsort(-self.power[first:last])[:count]]

@@ -3,14 +3,17 @@
 Speeds are in bins, which here are revolutions in the whole stretch.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from ..dsp.normal import normal_density
 from .lines import Peaks
 
-STEP = 0.001  # between the speeds that are tried, as a share
+CONVINCING = 4.0  # log odds for a speed, as from one clear line at 1x
+_STEP = 0.001  # between the speeds that are tried, as a share
+_COARSER, _WORTH_A_LOOK = 5, 2.0  # steps; log odds
 # A stated speed is plain wrong this often, as with another pulley or pole count, and then by up to this factor.
 _WRONG, _FARTHEST = 0.03, 2.2
 # Half of all stated speeds are measured, and right to this share. The others lie anywhere in their tolerance.
@@ -18,7 +21,7 @@ _MEASURED = 0.007
 # No limit is exact, so speeds this far beyond one still explain a comb, though they are never reported.
 _SKIRT, _LEAST_MARGIN = 0.01, 0.015
 
-_HARMONICS = np.arange(1, 9)
+_HARMONICS = np.arange(1, 9)[:, None]
 # How often each of the shaft's harmonics shows, in the signal itself and in its envelope.
 _SHOWS_IN_SIGNAL = 0.8 * _HARMONICS**-0.5
 _SHOWS_IN_ENVELOPE = 0.5 * _HARMONICS**-1.5
@@ -27,6 +30,7 @@ _SCATTER_BY_NOISE, _SCATTER_BINS, _SCATTER_SHARE = 0.7, 0.04, 0.0007
 # A shaft's lines spread evenly over this span of log power. An unsure floor makes a power count for this share.
 _POWER_SPAN, _FLOOR_DOUBT = 5, 0.85
 _INDEPENDENT_BANDS = 20
+_OWN_BINS, _OWN_SHARE = 0.5, 0.002  # a line this near a comb's harmonic is that comb's
 # The lines of one source are not independent witnesses, so their log odds count for only this much.
 _TEMPERING = 0.6
 
@@ -45,11 +49,11 @@ class Speeds:
     @classmethod
     def of(cls, low: float, high: float, nominal: float | None) -> "Speeds":
         centre = nominal or low
-        steps = np.arange(int(np.log(low / _FARTHEST / centre) / STEP), int(np.log(high * _FARTHEST / centre) / STEP))
-        offset = steps * STEP
+        steps = np.arange(int(np.log(low / _FARTHEST / centre) / _STEP), int(np.log(high * _FARTHEST / centre) / _STEP))
+        offset = steps * _STEP
         values = centre * np.exp(offset)
         beyond = np.maximum(np.maximum(np.log(low / values), np.log(values / high)), 0)
-        skirt = np.clip(np.log(high / low) / 4, STEP, _SKIRT)
+        skirt = np.clip(np.log(high / low) / 4, _STEP, _SKIRT)
         admitted = np.exp(-np.square(beyond / skirt) / 2)
         prior = admitted / admitted.sum()
         if nominal:
@@ -59,54 +63,50 @@ class Speeds:
 
 
 @dataclass(frozen=True)
-class _Votes:
-    """For each speed and harmonic, the nearest line and the log odds that it gives."""
-
-    position: np.ndarray
-    log_odds: np.ndarray
-    absent: np.ndarray  # the log odds of each harmonic where there is no line
-
-    @classmethod
-    def of(cls, peaks: Peaks, speeds: np.ndarray, shows: np.ndarray, bands: int) -> "_Votes":
-        places = speeds[:, None] * _HARMONICS
-        scatter = np.hypot(
-            _SCATTER_BY_NOISE / np.sqrt(peaks.power + 1) + _SCATTER_BINS,
-            _SCATTER_SHARE * np.minimum(peaks.position, places.max()),
-        )
-        # A line is the better witness the fewer there are as strong.
-        reach = np.searchsorted(peaks.position, places.max())
-        stronger = len(peaks.power[:reach]) - np.searchsorted(np.sort(peaks.power[:reach]), peaks.power)
-        crowding = (stronger + 2) / places.max()
-        # And the less noise could have made it, in any band: the strongest peak of plain noise is no witness.
-        crowding += bands * _POWER_SPAN * peaks.power * np.exp(-_FLOOR_DOUBT * peaks.power)
-        nearest = peaks.nearest(places)
-        miss = np.minimum(np.abs(peaks.position[nearest] - places) / scatter[nearest], 9)
-        odds = np.exp(-np.square(miss) / 2) / (np.sqrt(2 * np.pi) * scatter * crowding)[nearest]
-        return cls(peaks.position[nearest], np.log(1 - shows + shows * odds), np.log(1 - shows))
-
-
-@dataclass(frozen=True)
 class ShaftLines:
     """What the lines in the signal and in its envelope say for each speed."""
 
     speeds: Speeds
-    votes: list[_Votes]
+    positions: np.ndarray  # of the nearest line, shaped (signal and envelope, harmonics, speeds)
+    votes: np.ndarray  # the log odds that it gives the speed, against one at which the shaft shows no line
 
     @classmethod
     def of(cls, speeds: Speeds, signal: Peaks, envelope: Peaks) -> "ShaftLines":
-        sources = ((signal, _SHOWS_IN_SIGNAL, 1), (envelope, _SHOWS_IN_ENVELOPE, _INDEPENDENT_BANDS))
-        return cls(speeds, [_Votes.of(peaks, speeds.values, shows, bands) for peaks, shows, bands in sources])
+        places = _HARMONICS * speeds.values
+        in_signal = _votes(signal, places, _SHOWS_IN_SIGNAL, bands=1)
+        in_envelope = _votes(envelope, places, _SHOWS_IN_ENVELOPE, bands=_INDEPENDENT_BANDS)
+        positions, votes = np.array([in_signal, in_envelope], np.float32).swapaxes(0, 1)
+        # Far from the stated speed, where no line points, a coarser grid will do.
+        fine = speeds.inside | (votes.sum(axis=(0, 1)) > _WORTH_A_LOOK)
+        kept = np.flatnonzero(fine | (np.arange(len(fine)) % _COARSER == 0))
+        prior = np.where(fine, speeds.prior, _COARSER * speeds.prior)
+        thinned = replace(speeds, values=speeds.values[kept], prior=prior[kept], inside=speeds.inside[kept])
+        return cls(thinned, positions.take(kept, axis=2), votes.take(kept, axis=2))
 
     @cached_property
     def support(self) -> np.ndarray:
-        """The log odds of each speed, against one at which the shaft shows no line."""
-        return _TEMPERING * np.sum([votes.log_odds - votes.absent for votes in self.votes], axis=(0, 2))
+        """The log odds of each speed."""
+        return self.votes.sum(axis=(0, 1))
 
-    def support_apart_from(self, comb: float, harmonics: int = len(_HARMONICS)) -> np.ndarray:
-        """The same from the first few harmonics, without the lines of a comb whose origin is in question."""
-        total = np.zeros(len(self.speeds.values))
-        for votes in self.votes:
-            multiple = np.minimum(votes.position[:, :harmonics] / comb, 1e6)
-            own = np.abs(multiple - np.maximum(np.rint(multiple), 1)) < 0.5 / comb + 0.002 * multiple
-            total += np.where(own, 0, (votes.log_odds - votes.absent)[:, :harmonics]).sum(axis=1)
-        return _TEMPERING * total
+    def votes_apart_from(self, comb: float) -> np.ndarray:
+        """Each harmonic's log odds, without the lines of a comb whose origin is in question."""
+        multiple = self.positions / comb
+        others = np.abs(multiple - np.maximum(np.rint(multiple), 1)) > _OWN_BINS / comb + _OWN_SHARE * multiple
+        return (self.votes * others).sum(axis=0)
+
+
+def _votes(peaks: Peaks, places: np.ndarray, shows: np.ndarray, bands: int) -> tuple[np.ndarray, np.ndarray]:
+    """The position of the line nearest each place, and its vote."""
+    highest = places[-1, -1]
+    reach = np.searchsorted(peaks.position, highest) + 1
+    position, power = np.minimum(peaks.position[:reach], 2 * highest), peaks.power[:reach]
+    scatter = np.hypot(_SCATTER_BY_NOISE / np.sqrt(power + 1) + _SCATTER_BINS, _SCATTER_SHARE * position)
+    # A line is the better witness the fewer there are as strong,
+    crowding = (reach + 1 - np.searchsorted(np.sort(power), power)) / highest
+    # and the less noise could have made it in any band: the strongest peak of plain noise is no witness.
+    crowding += bands * _POWER_SPAN * power * np.exp(-np.minimum(_FLOOR_DOUBT * power, 50))
+    position, scatter, crowding = np.array([position, scatter, crowding], np.float32).take(
+        peaks.nearest(places), axis=1
+    )
+    odds = normal_density(position - places.astype(np.float32), scatter) / crowding
+    return position, _TEMPERING * np.log1p(odds * (shows / (1 - shows)).astype(np.float32))

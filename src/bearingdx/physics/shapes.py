@@ -1,0 +1,87 @@
+"""How well a comb's shape suits each origin, as a factor on that origin's weight.
+
+Each table gives two or three values of a measure, and the factor at each; between them the factor is interpolated.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .combs import NEAREST_SIDEBAND, Comb
+
+# By prominence. A comb that does not outgrow its neighbours is a harmonic or a sideband of something else.
+_IS_A_RATE = ([0.9, 1.0, 1.12], [0.01, 0.15, 1])
+_IS_A_HARMONIC = ([1.03, 1.08, 1.15], [29, 4, 0])
+# By kurtosis, and at most by the harmonics that stand out. Vanes and magnetic forces swell, where damage strikes.
+_IS_SMOOTH = ([0.4, 1.5, 5], [8, 1, 0.06])
+_MAY_BE_SMOOTH = ([3, 5], [8, 1])
+_IS_ONE_LINE = 30
+# By the height of the sidebands. An inner race or an element passes through the load zone, so it has them.
+_NEEDS_SIDEBANDS = ([0.06, 0.2], [0.04, 1])
+_MAY_HAVE_SIDEBANDS = ([0.1, 0.4], [1, 0.3])
+# By their height over that of the tallest sidebands, where those are plain. A fault must account for them.
+_EXPLAINS_SIDEBANDS, _PLAIN_SIDEBANDS = ([0.25, 0.5], [0.05, 1]), 0.3
+_ELEMENT_GROUPS = np.arange(2, 25)  # unequal elements give an outer race sidebands at whole fractions of its rate
+# By how far the sidebands at any cage's speed outgrow those at the shaft's, which marks an element.
+_RACE_BY_CAGE_LEAD = ([0.15, 0.35], [1, 0.02])
+_BALL_BY_CAGE_LEAD = ([0.15, 0.35], [0, 1])
+_CAGE_ORDERS = (0.33, 0.47)
+
+
+@dataclass(frozen=True)
+class Shape:
+    comb: Comb
+
+    @cached_property
+    def as_rate(self) -> float:
+        """For any train of impacts at the comb's own rate."""
+        return float(np.interp(self.comb.prominence, *_IS_A_RATE))
+
+    @cached_property
+    def as_swell(self) -> float:
+        """For a force that rises and falls smoothly."""
+        if self.comb.harmonics < 2:
+            return _IS_ONE_LINE
+        return float(min(np.interp(self.comb.kurtosis, *_IS_SMOOTH), np.interp(self.comb.harmonics, *_MAY_BE_SMOOTH)))
+
+    @property
+    def as_shaft_multiple(self) -> float:
+        """For vanes, or a higher harmonic of impacts once a turn."""
+        return self.as_swell + float(np.interp(self.comb.prominence, *_IS_A_HARMONIC))
+
+    def as_races(self, speeds: np.ndarray, cage_lead: float) -> dict[str, np.ndarray]:
+        """For each race, at each speed of its shaft."""
+        comb = self.comb
+        sidebands = comb.load_zone_sidebands(speeds)
+        common = self.as_rate * np.interp(cage_lead, *_RACE_BY_CAGE_LEAD)
+        of_elements = comb.sidebands(comb.position / _ELEMENT_GROUPS).max()
+        outer = np.interp(sidebands - comb.noise, *_MAY_HAVE_SIDEBANDS)
+        return {
+            "inner_race": common * self._with_sidebands(sidebands),
+            "outer_race": common * outer * self._explains(np.maximum(sidebands, of_elements)),
+        }
+
+    def as_ball(self, cage_speeds: np.ndarray) -> np.ndarray:
+        """For an element, at each speed of its cage."""
+        return self.as_rate * self._with_sidebands(self.comb.load_zone_sidebands(cage_speeds))
+
+    def as_any_ball(self, cage_lead: float) -> float:
+        """For an element of a bearing whose cage's speed is not known."""
+        return self.as_rate * float(np.interp(cage_lead, *_BALL_BY_CAGE_LEAD))
+
+    def cage_lead(self, speed: float) -> float:
+        """How much taller the sidebands are at any cage's speed than at that of its shaft."""
+        cage_speeds = np.arange(max(_CAGE_ORDERS[0] * speed, NEAREST_SIDEBAND), _CAGE_ORDERS[1] * speed, 0.25)
+        sidebands = self.comb.sidebands(np.append(cage_speeds, speed))
+        return float(sidebands[:-1].max(initial=0) - sidebands[-1] - self.comb.noise / 2)
+
+    def _with_sidebands(self, sidebands: np.ndarray) -> np.ndarray:
+        """Noise could hide some, so it counts towards them."""
+        return np.interp(sidebands + self.comb.noise / 2, *_NEEDS_SIDEBANDS) * self._explains(sidebands)
+
+    def _explains(self, sidebands: np.ndarray) -> np.ndarray | float:
+        tallest = 1 / self.comb.prominence
+        if tallest - self.comb.noise < _PLAIN_SIDEBANDS:
+            return 1.0
+        return np.interp(sidebands / tallest, *_EXPLAINS_SIDEBANDS)
