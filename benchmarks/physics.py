@@ -4,35 +4,11 @@ import csv
 from collections import Counter, defaultdict
 from pathlib import Path
 
-import numpy as np
 from common import data, print_table
-from scipy import signal
+from simulated import foreign_signals
 
 import bearingdx
 from bearingdx.physics.bearing import FAULTS
-
-KINDS = ("white noise", "coloured noise", "tones in noise", "knocks in noise")
-
-
-def foreign_signals(count):
-    """Simulated signals with no bearing fault, made without the simulator that trained the classifier."""
-    for seed in range(count):
-        rng = np.random.default_rng([2027, seed])
-        rate, rpm = rng.choice([12_000, 20_000, 25_600]), rng.uniform(900, 3600)
-        time = np.arange(int(rate * rng.uniform(1, 6))) / rate
-        x = rng.standard_normal(len(time))
-        kind = KINDS[seed % len(KINDS)]
-        ringing = signal.iirpeak(rng.uniform(0.1, 0.8), rng.uniform(3, 25))
-        if kind == "coloured noise":
-            pink = np.fft.irfft(np.fft.rfft(x) * np.arange(1, len(x) // 2 + 2) ** -rng.uniform(0.25, 1), len(x))
-            x = pink if seed % 8 < 4 else 0.2 * x + signal.lfilter(*ringing, x)
-        elif kind == "tones in noise":
-            hz = np.r_[rpm / 60 * np.arange(1, 5), rng.uniform(20, 0.45 * rate, rng.integers(1, 6))]
-            x = x * rng.uniform(0.01, 1) + rng.uniform(0, 3, len(hz)) @ np.sin(2 * np.pi * np.outer(hz, time))
-        elif kind == "knocks in noise":
-            knocks = signal.lfilter(*ringing, np.diff(np.floor(time * rpm / 60), prepend=0))
-            x += rng.uniform(0.3, 4) * knocks / knocks.std()
-        yield kind, bearingdx.Recording(x, float(rate), rpm=rpm)
 
 
 def outcome(found, label):

@@ -161,8 +161,9 @@ def test_cwru_by_location(real):
     grades = [row["grade"] for row in csv.DictReader(manifest.read_text().splitlines())]
     examples = load_dataset(manifest).examples
     results = [(e.label, diagnose(e.recording, e.bearing).verdict, g) for e, g in zip(examples, grades, strict=True)]
-    assert sum(label == verdict for label, verdict, grade in results if grade == "Y") >= 41
-    assert sum(verdict in FAULTS and verdict != label for label, verdict, _ in results) <= 8
+    assert sum(label == verdict for label, verdict, grade in results if grade == "Y") >= 42
+    assert sum(label == verdict for label, verdict, _ in results) >= 76
+    assert not [verdict for label, verdict, _ in results if verdict in FAULTS and verdict != label]
     healthy = [verdict for label, verdict, _ in results if label == "healthy"]
     assert healthy.count("no_fault_found") >= 3 and not set(healthy) & set(FAULTS)
 
@@ -170,5 +171,5 @@ def test_cwru_by_location(real):
 def test_uestc_at_its_nominal_speeds(real):
     examples = load_dataset(real / "uestc/manifest.csv").examples
     results = [(e.label, diagnose(e.recording, e.bearing).verdict) for e in examples]
-    assert sum(label == verdict for label, verdict in results if label.endswith("race")) >= 7
-    assert not {verdict for label, verdict in results if label == "healthy"} & set(FAULTS)
+    assert sum(label == verdict for label, verdict in results if label.endswith("race")) == 8
+    assert not [verdict for label, verdict in results if verdict in FAULTS and verdict != label]

@@ -6,7 +6,7 @@ from ..physics.bearing import FAULTS
 from ..physics.evidence import Source, fastest_order
 from ..physics.origins import Explanation
 from ..physics.reading import Reading
-from ..physics.signs import NAMING, SUSPECTING, Sign, is_damage, is_locked
+from ..physics.signs import NAMING, SUSPECTING, Sign, is_damage
 from .result import FAULT_WORDS
 from .wording import bearing_name, fault_name, order_and_elements, rate_of
 
@@ -18,7 +18,8 @@ _BAND_TO_JUDGE_SIZE = 3000.0
 _REVOLUTIONS_TO_RULE_OUT = 5
 # A harmless comb of this size and kurtosis could hide a fault: within this many bins, or with this probability.
 _HIDING_SIZE, _IMPULSIVE, _UNRESOLVED_BINS, _CONCEIVABLE = 0.8, 1.5, 0.5, 0.01
-_MAY_BE_A_RATE = 1.03  # in prominence
+_MAY_BE_A_RATE, _PLAINLY_A_RATE = 1.03, 1.3  # in prominence
+_SLOWEST_RACE = 3  # the lowest multiple of shaft speed that a race may strike at
 _ADVICE = "Record at 10000 Hz or more."
 
 
@@ -65,7 +66,7 @@ def _unnamed(sign: Sign, reading: Reading) -> str:
     """Why lines that are too large to pass over name no fault."""
     word = FAULT_WORDS[str(sign.origin.fault)]
     if sign.by_bursts or sign.source is None:
-        return f"Bursts of impacts hint at the {word} frequency, but too weakly to name that fault."
+        return f"Bursts of impacts hint at the {word} frequency, but {sign.lacking or 'too weakly to name that fault'}."
     own = sign.source.probability(lambda e: e.origin.fault == sign.origin.fault and is_damage(e, reading.evidence))
     rate = rate_of(sign.comb.position, reading)
     if own < NAMING / 0.9:
@@ -78,14 +79,7 @@ def _unnamed(sign: Sign, reading: Reading) -> str:
         return (
             f"Impacts at {rate} fit {fault_name(sign.origin.fault)}{whose}, but {_rival(rival, sign.source, reading)}."
         )
-    if sign.origin.fault == "cage":
-        if is_locked(sign.comb):
-            return (
-                f"Impacts at {rate} fit the cage, but never slip, as a cage does and a gear's tooth does not. "
-                "If there is a slower shaft, describe it in `machine_file`."
-            )
-        return f"Impacts come at {rate}, as from a cage, a damaged element that it carries, or a slower shaft."
-    lacking = "only one harmonic shows" if sign.comb.harmonics < 2 else "too weak to name that fault"
+    lacking = sign.lacking or "they are too weak to name that fault"
     return f"There are lines at the {word} frequency, {rate}, but {lacking}."
 
 
@@ -134,6 +128,13 @@ def _coincidences(reading: Reading) -> Iterator[str]:
         if damage and damage.probability > _CONCEIVABLE and comb.prominence > _MAY_BE_A_RATE:
             rate, fault = rate_of(comb.position, reading), fault_name(damage.origin.fault)
             yield f"Impacts at {rate} fit {fault}, but {_rival(likeliest, source, reading)}."
+        if (shaft := likeliest.origin.shaft) and not shaft.vanes and comb.prominence > _PLAINLY_A_RATE:
+            multiple = round(comb.position / likeliest.speed / shaft.ratio)
+            if multiple >= _SLOWEST_RACE and comb.harmonics >= _HARMONICS_TO_RULE_OUT:
+                yield (
+                    f"Sharp impacts repeat {multiple} times a turn. Vanes give those, and so does a damaged race whose "
+                    "cage has locked to the shaft. Check the bearing, and state any vanes in `machine_file`."
+                )
         for fault in ("outer_race", "inner_race"):
             sign = reading.signs.get(fault)
             if sign and (order := sign.origin.order):

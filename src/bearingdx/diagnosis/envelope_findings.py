@@ -56,6 +56,7 @@ def _shaft_impacts(reading: Reading) -> list[Finding]:
         for source in reading.evidence.sources
         if source.comb.size > _IMPACTS_SIZE
         and source.comb.kurtosis > _IMPACTS_KURTOSIS
+        and source.comb.harmonics >= _SHARP_HARMONICS
         and source.comb.prominence > PROMINENT
         and (source.explanations[0].origin.kind == "shaft" or is_locked(source.comb))
     ]

@@ -53,6 +53,7 @@ def assess(reading: Reading, recording: Recording) -> Assessment:
         )
     if doubt:
         unattributed = not found.bearing and (reading.strangers or any(sign.doubtful for sign in signs.values()))
+        found = replace(found, other_bearings=_rival_bearings(shown, reading) if shown and shown.doubtful else [])
         return replace(found, reason=f"{doubt} Add `bearing`." if unattributed else doubt)
     where = "No fault frequency" if found.bearing else "No rate at which a bearing could strike"
     return replace(
@@ -87,11 +88,11 @@ def _with_speed(found: Assessment, reading: Reading) -> Assessment:
 
 
 def _rival_bearings(sign: Sign, reading: Reading) -> list[str]:
-    """The other bearings whose same fault would give these very lines."""
+    """The other bearings whose faults would give these very lines."""
     shares: dict[str, float] = {}
     for explanation in sign.source.explanations if sign.source else []:
         origin = explanation.origin
-        if origin.fault == sign.origin.fault and origin.fitted and is_damage(explanation, reading.evidence):
+        if origin.fitted and is_damage(explanation, reading.evidence):
             shares[bearing_name(origin)] = shares.get(bearing_name(origin), 0) + explanation.probability
     shares.pop(bearing_name(sign.origin), None)
     return [name for name, share in shares.items() if share >= _RIVAL_SHARE * sign.probability]

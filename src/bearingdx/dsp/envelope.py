@@ -73,8 +73,8 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
     sources = [spectrum, spectrum * (1 / (magnitude + (1e-6 * magnitude.max() + 1e-20)))]
     bins = min(int(top / resolution), len(spectrum))
     content = background.content
-    bandwidth = content * resolution
-    halvings = int(np.clip(np.log2(bandwidth / narrowest), 0, max(_HALVINGS, np.log2(bandwidth / _WIDE_HZ))))
+    whole_hz = content * resolution
+    halvings = int(np.clip(np.log2(whole_hz / narrowest), 0, max(_HALVINGS, np.log2(whole_hz / _WIDE_HZ))))
 
     widths = [content >> halving for halving in range(halvings + 1)]
     starts = [_overlapping(content, width) for width in widths]
@@ -98,7 +98,7 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
         own_share=background.own_share(*np.array(places).T),
         direct=spectrum[:bins] / length,
         seconds=length / rate,
-        bandwidth=bandwidth,
+        bandwidth=background.bandwidth * resolution,
     )
 
 

@@ -14,6 +14,7 @@ HARMONICS = np.arange(1, 6)
 STANDS_OUT = 6.0  # the power over its floor from which an analyst would point at a line
 NEAREST_SIDEBAND = 3.0  # in bins; anything nearer is the line's own skirt
 _MOST_ELEMENTS = 24  # so a cage's sidebands lie no nearer than this share of an outer race's rate
+_CAGE_SLIPS = np.linspace(0.96, 1.02, 25)
 _HIGH_HARMONICS = np.arange(16, 33)
 
 
@@ -80,6 +81,17 @@ class Comb:
         """The second five harmonics over the first five: near 1 for single impacts, near 0 for a swell."""
         heights = self.heights(self.position * np.arange(1, 11))
         return float(heights[5:].sum() / (heights[:5].sum() + 1e-9))
+
+    def concentration(self, harmonics: np.ndarray, reach: float) -> float:
+        """The share of the power within `reach` bins of some harmonics that lies on them."""
+        places = self.position * harmonics[:, None]
+        around = np.square(self.heights(places + np.arange(-reach, reach, 2))).sum()
+        return float(np.square(self.heights(places)).sum() / (around + 1e-12))
+
+    def cage_speed(self, expected: float) -> float:
+        """The spacing near a cage's expected speed at which the sidebands are tallest."""
+        spacings = expected * _CAGE_SLIPS
+        return float(spacings[self.load_zone_sidebands(spacings).argmax()])
 
     @property
     def coherence(self) -> float:

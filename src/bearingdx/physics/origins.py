@@ -29,7 +29,8 @@ _NEGLIGIBLE = 1e-3
 
 # Slip is mostly within the first share. In a fifth of all cases the elements skid, which slows the cage further.
 _SLIP, _SKID, _SKID_SPREAD, _SKIDDING = 0.006, 0.012, 0.018, 0.2
-_SCATTER_BINS, _SCATTER_SHARE = 0.08, 0.001  # how sure a comb's position is
+_CAGE_SLIPS = np.linspace(0.985, 1.005, 5)
+_SCATTER_BINS, _SCATTER_SHARE = 0.06, 0.0006  # how sure a comb's position is
 _ANY_ORDERS, _BALL_ORDERS = (0.3, 20), (2.5, 16)
 _SLOWEST_INNER_RACE = 3.8  # in orders, with six elements
 _MAINS_HZ = np.array([50, 60, 100, 120, 300, 360])  # magnetic forces and rectifiers
@@ -103,7 +104,7 @@ class _Listed:
     log_orders: np.ndarray
     uncertainties: np.ndarray
     skid_signs: np.ndarray  # a slower cage is passed more often by the inner race, and less often by all else
-    cage_shares: np.ndarray  # the cage's speed over the fault's rate
+    cage_orders: np.ndarray
 
 
 @lru_cache(maxsize=64)
@@ -117,7 +118,7 @@ def _listed(shaft: Shaft) -> _Listed:
                 order, sign = bearing.order(fault), 1 if fault == "inner_race" else -1
                 origins.append(Origin("bearing", fault, shaft, fitted, bearing))
                 prior = share * _FAULT_PRIORS[fault]
-                columns.append((prior, np.log(order), bearing.uncertainty(fault), sign, bearing.ftf / order))
+                columns.append((prior, np.log(order), bearing.uncertainty(fault), sign, bearing.ftf))
     return _Listed(origins, *np.array(columns, np.float32).T[..., None])
 
 
@@ -134,15 +135,17 @@ class _Weighing:
     def all(self) -> _Weights:
         listed = sum(len(shaft.bearings) for shaft in self.machine.shafts)
         unlisted_prior = (_UNLISTED_BEARING if listed else 1) / len(self.machine.shafts)
+        as_no_ball = 1.0
         for shaft in self.machine.shafts:
             speeds = self.shaft_lines.speeds.values * shaft.ratio
             cage_lead = self.shape.cage_lead(speeds[self.belief.argmax()])
             races = self.shape.as_races(speeds, cage_lead)
+            as_no_ball = min(as_no_ball, self.shape.as_no_ball(cage_lead))
             if shaft.bearings:
                 yield from self._listed_faults(shaft, races, 1 / listed)
             yield from self._unlisted_faults(shaft, races, cage_lead, unlisted_prior)
-            yield Origin("shaft", shaft=shaft), self._shaft(shaft)
-        yield Origin("electrical"), self.belief * self._electrical()
+            yield Origin("shaft", shaft=shaft), self._shaft(shaft, cage_lead)
+        yield Origin("electrical"), self.belief * self._electrical() * as_no_ball
         yield Origin("unknown"), self.belief * (_ANYTHING / np.log(_ANY_ORDERS[1] / _ANY_ORDERS[0]))
 
     @cached_property
@@ -191,7 +194,10 @@ class _Weighing:
         density = (1 - _SKIDDING) * normal_density(slip, np.hypot(_SLIP, doubt))
         density += _SKIDDING * normal_density(slip - _SKID, np.hypot(_SKID_SPREAD, doubt))
         weights = prior * listed.priors * density * self.belief_given_fault
-        as_ball = self.shape.as_ball(self.comb.position * listed.cage_shares[:, 0])
+        # The cage's speed follows from the comb where the geometry is exact, and else from the shaft's.
+        by_comb = self.comb.position * listed.cage_orders / np.exp(listed.log_orders)
+        by_shaft = listed.cage_orders * _CAGE_SLIPS * self.shaft_lines.speeds.values[self.belief.argmax()] * shaft.ratio
+        as_ball = self.shape.as_ball(np.hstack([by_comb, by_shaft]))
         for origin, row, ball in zip(listed.origins, weights, as_ball, strict=True):
             yield origin, row * races.get(str(origin.fault), ball if origin.fault == "ball" else self.shape.as_rate)
 
@@ -206,11 +212,11 @@ class _Weighing:
         weight = prior * _FAULT_PRIORS["ball"] * self.shape.as_any_ball(cage_lead) / (highest - lowest)
         yield Origin("unlisted", "ball", shaft), weight * ((log_order > lowest) & (log_order < highest)) * self.belief
 
-    def _shaft(self, shaft: Shaft) -> np.ndarray:
+    def _shaft(self, shaft: Shaft, cage_lead: float) -> np.ndarray:
         """A multiple of a shaft's speed: looseness, a rub, a tooth or vanes."""
         order = np.exp(self.log_order) / shaft.ratio
         multiple = np.maximum(np.rint(order), 1)
-        prior = _SHAFT_MULTIPLE * self.shape.as_shaft_multiple / multiple
+        prior = _SHAFT_MULTIPLE * self.shape.as_shaft_multiple(cage_lead) / multiple
         if shaft.vanes:
             prior += _STATED_VANES * (multiple % shaft.vanes == 0)
         as_first = _ONCE_A_TURN * self._belief(self.support[np.abs(order - 1) < _RIVAL_COMB].max(initial=0))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .bearing import FAULTS
-from .bursts import find_bursts, pairs_by_chance
+from .bursts import Bursts, find_bursts, pairs_by_chance
+from .combs import HARMONICS
 from .evidence import Evidence, Source
 from .origins import Origin
 from .signs import (
@@ -31,6 +32,7 @@ _FAULT_MOVES_SPEED = 0.01  # nearer than this, slip explains a fault's place as 
 _BURSTS_SCORE, _DOUBTFUL_BURSTS = 5.2, 0.8
 _PAIRS_TO_DOUBT, _PAIRS_TO_NAME = 0.05, 0.002  # the chance of as many impacts one period apart
 _BURSTS_LEAD = 0.8  # the share of its best rival that a hump must reach
+_HUMP_REACH, _ONE_OF_MANY = 0.05, 0.35  # a hump's half width, and the most of its power that one of its peaks holds
 _FEW_IMPACTS = 1.0  # a kurtosis under which no band holds bursts
 
 
@@ -55,7 +57,7 @@ def read_signs(evidence: Evidence) -> Reading:
     leader = max((sign for sign in signs.values() if sign.doubtful), key=_standing, default=None)
     speed, speed_source = _speed(evidence, leader)
     signs = _with_unmarked_faults(signs, evidence, speed)
-    signs = _with_bursts(signs, evidence, speed, may_name=not strangers)
+    signs = _with_bursts(signs, evidence, speed, strangers)
     signs = _with_even_wear(signs)
     if "cage" in signs and any(sign.named for fault, sign in signs.items() if fault != "cage"):
         # Elements differ in size, and carry their own spalls round, so every other fault has cage lines too.
@@ -77,7 +79,7 @@ def _attributed(evidence: Evidence) -> tuple[dict[str, Sign], list[Source]]:
             continue
         found = {fault: sign for fault in FAULTS if (sign := sign_of(source, fault, evidence))}
         if _is_outweighed(source, named, strangers):
-            found = {fault: sign.held_back() for fault, sign in found.items()}
+            found = {fault: sign.held_back("stronger lines come from something else") for fault, sign in found.items()}
         signs |= {fault: max(signs.get(fault, sign), sign, key=_standing) for fault, sign in found.items()}
         if not any(sign.named for sign in found.values()) and is_stranger(source, evidence):
             strangers.append(source)
@@ -140,10 +142,12 @@ def _with_even_wear(signs: dict[str, Sign]) -> dict[str, Sign]:
     sizes = sorted(sign.comb.size for sign in races.values())
     if len(sizes) < 2 or sizes[0] < _SECOND_SHARE * sizes[1] or sizes[1] > HEAVY_SIZE:
         return signs
-    return signs | {fault: sign.held_back() for fault, sign in races.items()}
+    return signs | {
+        fault: sign.held_back("the other race shows the same, as with running marks") for fault, sign in races.items()
+    }
 
 
-def _with_bursts(signs: dict[str, Sign], evidence: Evidence, speed: float, *, may_name: bool) -> dict[str, Sign]:
+def _with_bursts(signs: dict[str, Sign], evidence: Evidence, speed: float, strangers: list[Source]) -> dict[str, Sign]:
     """Humps name a rolling element only where no large comb could have raised them."""
     envelopes = evidence.envelopes
     if "ball" not in signs or envelopes.kurtosis[envelopes.whitened].max() < _FEW_IMPACTS:
@@ -165,13 +169,20 @@ def _with_bursts(signs: dict[str, Sign], evidence: Evidence, speed: float, *, ma
         source.comb.size > (DAMAGE_SIZE["outer_race"] if source.comb.position > bursts.position / 2 else HEAVY_SIZE)
         and source.probability(lambda explanation: explanation.origin.fault == "cage") < SUSPECTING
         for source in evidence.sources
-        if source.comb.kurtosis > _FEW_IMPACTS and may_be_a_rate(source)
+        if source.comb.kurtosis > _FEW_IMPACTS and may_be_a_rate(source) and not _in_hump(source, bursts)
     )
     if sign.named or rivalled or share < _DOUBTFUL_BURSTS:
         return signs | {"ball": sign}
     chance = pairs_by_chance(envelopes, bursts)
     if share > 1 or chance < _PAIRS_TO_DOUBT:
         sign = replace(sign, origin=origin, probability=damage_probability(share), doubtful=True, by_bursts=True)
-        if not may_name or chance > _PAIRS_TO_NAME or bursts.score < _BURSTS_LEAD * bursts.rival:
-            sign = sign.held_back()
+        unexplained = any(not _in_hump(source, bursts) for source in strangers)
+        if unexplained or chance > _PAIRS_TO_NAME or bursts.score < _BURSTS_LEAD * bursts.rival:
+            sign = sign.held_back("they may be knocks that fell one period apart")
     return signs | {"ball": sign}
+
+
+def _in_hump(source: Source, bursts: Bursts) -> bool:
+    """Whether a comb is only one of the many peaks that a hump is made of."""
+    comb, reach = source.comb, _HUMP_REACH * bursts.position
+    return abs(comb.position - bursts.position) < reach and comb.concentration(HARMONICS[:1], reach) < _ONE_OF_MANY

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .combs import NEAREST_SIDEBAND, Comb
+from .combs import HARMONICS, NEAREST_SIDEBAND, Comb
 
 # By prominence. A comb that does not outgrow its neighbours is a harmonic or a sideband of something else.
 _IS_A_RATE = ([0.9, 1.0, 1.12], [0.01, 0.15, 1])
@@ -17,6 +17,10 @@ _IS_A_HARMONIC = ([1.03, 1.08, 1.15], [29, 4, 0])
 _IS_SMOOTH = ([0.4, 1.5, 5], [8, 1, 0.06])
 _MAY_BE_SMOOTH = ([3, 5], [8, 1])
 _IS_ONE_LINE = 30
+# Sharp impacts are less likely a bearing's if they never slip: if after this many, their higher harmonics keep this share of the
+# power within this many bins.
+_IMPACTS_TO_SHOW_SLIP, _NEVER_SLIPS, _SLIP_REACH = 150, 0.8, 8
+_IF_NEVER_SLIPS = 0.3
 # By the height of the sidebands. An inner race or an element passes through the load zone, so it has them.
 _NEEDS_SIDEBANDS = ([0.06, 0.2], [0.04, 1])
 _MAY_HAVE_SIDEBANDS = ([0.1, 0.4], [1, 0.3])
@@ -24,7 +28,7 @@ _MAY_HAVE_SIDEBANDS = ([0.1, 0.4], [1, 0.3])
 _EXPLAINS_SIDEBANDS, _PLAIN_SIDEBANDS = ([0.25, 0.5], [0.05, 1]), 0.3
 _ELEMENT_GROUPS = np.arange(2, 25)  # unequal elements give an outer race sidebands at whole fractions of its rate
 # By how far the sidebands at any cage's speed outgrow those at the shaft's, which marks an element.
-_RACE_BY_CAGE_LEAD = ([0.15, 0.35], [1, 0.02])
+_OTHERS_BY_CAGE_LEAD = ([0.15, 0.35], [1, 0.02])
 _BALL_BY_CAGE_LEAD = ([0.15, 0.35], [0, 1])
 _CAGE_ORDERS = (0.33, 0.47)
 
@@ -45,16 +49,18 @@ class Shape:
             return _IS_ONE_LINE
         return float(min(np.interp(self.comb.kurtosis, *_IS_SMOOTH), np.interp(self.comb.harmonics, *_MAY_BE_SMOOTH)))
 
-    @property
-    def as_shaft_multiple(self) -> float:
+    def as_shaft_multiple(self, cage_lead: float) -> float:
         """For vanes, or a higher harmonic of impacts once a turn."""
-        return self.as_swell + float(np.interp(self.comb.prominence, *_IS_A_HARMONIC))
+        comb, as_vanes = self.comb, self.as_swell
+        if comb.position > _IMPACTS_TO_SHOW_SLIP and comb.concentration(HARMONICS[3:], _SLIP_REACH) > _NEVER_SLIPS:
+            as_vanes = max(as_vanes, _IF_NEVER_SLIPS)
+        return as_vanes * self.as_no_ball(cage_lead) + float(np.interp(comb.prominence, *_IS_A_HARMONIC))
 
     def as_races(self, speeds: np.ndarray, cage_lead: float) -> dict[str, np.ndarray]:
         """For each race, at each speed of its shaft."""
         comb = self.comb
         sidebands = comb.load_zone_sidebands(speeds)
-        common = self.as_rate * np.interp(cage_lead, *_RACE_BY_CAGE_LEAD)
+        common = self.as_rate * self.as_no_ball(cage_lead)
         of_elements = comb.sidebands(comb.position / _ELEMENT_GROUPS).max()
         outer = np.interp(sidebands - comb.noise, *_MAY_HAVE_SIDEBANDS)
         return {
@@ -63,8 +69,14 @@ class Shape:
         }
 
     def as_ball(self, cage_speeds: np.ndarray) -> np.ndarray:
-        """For an element, at each speed of its cage."""
-        return self.as_rate * self._with_sidebands(self.comb.load_zone_sidebands(cage_speeds))
+        """For the elements of several bearings, each with a row of speeds that its cage may have."""
+        sidebands = self.comb.load_zone_sidebands(cage_speeds.ravel()).reshape(cage_speeds.shape).max(axis=1)
+        return self.as_rate * self._with_sidebands(sidebands)
+
+    @staticmethod
+    def as_no_ball(cage_lead: float) -> float:
+        """For anything but an element."""
+        return float(np.interp(cage_lead, *_OTHERS_BY_CAGE_LEAD))
 
     def as_any_ball(self, cage_lead: float) -> float:
         """For an element of a bearing whose cage's speed is not known."""

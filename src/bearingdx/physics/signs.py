@@ -50,14 +50,15 @@ class Sign:
     speed: float | None = None  # that goes with this reading, in bins
     bursts: Bursts | None = None
     by_bursts: bool = False  # whether the probability rests on them
+    lacking: str = ""  # why it was held back, as a clause
 
     @property
     def named(self) -> bool:
         return self.probability >= NAMING
 
-    def held_back(self) -> "Sign":
+    def held_back(self, lacking: str) -> "Sign":
         """The same, but too unsure to be named."""
-        return replace(self, probability=min(self.probability, _UNSHOWN))
+        return replace(self, probability=min(self.probability, _UNSHOWN), lacking=self.lacking or lacking)
 
     @property
     def position(self) -> float:
@@ -72,8 +73,8 @@ class Sign:
     def sideband_spacing(self, speed: float) -> float | None:
         """How often the defect passes the load zone, in bins, with the first shaft at `speed`."""
         origin = self.origin
-        if origin.fault == "ball" and origin.bearing:
-            return self.comb.position * origin.bearing.ftf / origin.bearing.order("ball")
+        if origin.fault == "ball" and origin.bearing and origin.shaft:
+            return self.comb.cage_speed(origin.bearing.ftf * origin.shaft.ratio * speed)
         return speed * origin.shaft.ratio if origin.shaft and origin.fault != "cage" else None
 
 
@@ -87,22 +88,26 @@ def sign_of(source: Source, fault: str, evidence: Evidence) -> Sign | None:
     share = _damage_share(fault, comb)
     doubtful = share > _doubtful_share(fault, comb, evidence)
     sign = Sign(fitting[0].origin, comb, source, belonging * damage_probability(share), doubtful, fitting[0].speed)
-    return sign if _can_be_shown(sign, fitting[0].speed, evidence) else sign.held_back()
+    lacking = _lacking(sign, fitting[0].speed, evidence)
+    return sign.held_back(lacking) if lacking else sign
 
 
-def _can_be_shown(sign: Sign, speed: float, evidence: Evidence) -> bool:
-    """Whether the comb has the marks that an analyst would look for."""
+def _lacking(sign: Sign, speed: float, evidence: Evidence) -> str:
+    """The mark that an analyst would look for and not find; empty if the comb has them all."""
     comb, fault = sign.comb, sign.origin.fault
     if comb.harmonics < 2:  # one line is a swell, and not a train of impacts
-        return False
+        return "only one harmonic shows"
     if sign.origin.bearing is None and speed < _TURNS_WITHOUT_GEOMETRY:
-        return False
-    if fault == "cage":  # one that only swells is carrying a damaged element, and one that never slips is a gear
-        return comb.sharpness > _CAGE_SHARPNESS and comb.coherence < _LOCKED_COHERENCE
-    if fault == "ball":
-        return comb.prominence > _BALL_PROMINENCE and _has_sidebands(sign, speed)
-    # An outer race at a higher speed would strike at the same rate.
-    return fault == "outer_race" or _has_sidebands(sign, speed) or _is_confirmed(speed, comb, evidence)
+        return "there are too few revolutions to tell the races from the elements"
+    if fault == "cage" and comb.sharpness < _CAGE_SHARPNESS:
+        return "they only swell, as when the cage carries a damaged element round"
+    if fault == "cage" and comb.coherence > _LOCKED_COHERENCE:
+        return "they never slip, so they may be a gear's on a slower shaft; describe any in `machine_file`"
+    if fault == "ball" and not (comb.prominence > _BALL_PROMINENCE and _has_sidebands(sign, speed)):
+        return "they lack an element's sidebands at cage speed"
+    if fault == "inner_race" and not (_has_sidebands(sign, speed) or _is_confirmed(speed, comb, evidence)):
+        return "they lack its sidebands, and an outer race at a higher speed would give them too; check the speed"
+    return ""
 
 
 def _has_sidebands(sign: Sign, speed: float) -> bool:
@@ -144,8 +149,10 @@ def is_kin(comb: Comb, sign: Sign) -> bool:
     assert origin.shaft and sign.speed
     steps = np.arange(-4, 5)
     spacings = steps * sign.speed * origin.shaft.ratio
-    if origin.bearing and origin.fault:
-        spacings = np.append(spacings, steps * position * origin.bearing.ftf / origin.bearing.order(origin.fault))
+    if origin.bearing:
+        spacings = np.append(
+            spacings, steps * sign.comb.cage_speed(origin.bearing.ftf * origin.shaft.ratio * sign.speed)
+        )
     places = np.append(position * np.arange(1, 4)[:, None] + spacings, position / 2 * np.array([1, 3]))
     return bool((np.abs(places - comb.position) < _KIN_BINS + _KIN_SHARE * comb.position).any())
 
