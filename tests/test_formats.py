@@ -78,7 +78,12 @@ def write_uff(path, x, rate, **changes):
 
 def lvm_segment(x, rate, unit="g", after=0.0):
     start = START + timedelta(seconds=after)
-    fields = {"Samples": x.shape[1], "Date": f"{start:%Y/%m/%d}", "Time": f"{start:%H:%M:%S.%f}", "Y_Unit_Label": unit}
+    fields = {
+        "Samples": x.shape[1],
+        "Date": f"{start:%Y/%m/%d}",
+        "Time": f"{start:%H:%M:%S.%f}0000000000423",
+        "Y_Unit_Label": unit,
+    }
     fields |= {"X_Dimension": "Time", "X0": float(after), "Delta_X": 1 / rate}
     lines = [
         "\t",
@@ -447,3 +452,52 @@ def test_every_real_recording_is_read(real):
         assert [len(each) for each in read_all(path)] == [20_480] * 4
     assert read(real / "cwru/174.mat", channel="DE").channel == "X173_DE_time"
     assert read(real / "cwru/3001.mat").rpm is None
+
+
+# The channels that are judged, their rate and their unit; or the cause of the refusal.
+CASES = {
+    "whole_second_clock.csv": (["acc"], None, "g"),
+    "logger_sign_blank.csv": (["mV"], 2000, "mV"),
+    "fifo_stamps.csv": (["accel_x"], 4000, None),
+    "sd_stall.csv": (["acc"], 5000, "g"),
+    "scope_start_increment.csv": (["CH1"], 5000, "V"),
+    "imu_data_rate_gyro.csv": (["a_x"], 4000, None),
+    "keyphase_torque.csv": (["motor_vibration_x"], None, None),
+    "analyser_footer.txt": (["1"], 4096, "m/s²"),
+    "folder_xls/block_time.xls": (["1"], 5120, None),
+    "cp1252_units_row.csv": (["Lager A"], 5000, "m/s²"),
+    "utf16.txt": (["x"], 12_000, "g"),
+    "gbk_header.csv": (["加速度"], 5000, "m/s²"),
+    "axes_h_v_a.csv": (["Motor DE (H)", "Motor DE (V)", "Motor DE (A)"], 12_000, None),
+    "unit_in_cells.csv": (["x"], 12_000, "g"),
+    "thousands_marks.csv": (["x"], 12_000, "counts"),
+    "row_per_axis.csv": (["accel X", "accel Y", "accel Z"], 12_000, "g"),
+    "rate_in_ksps.csv": (["Accel"], 25_600, "g"),
+    "spectrum_not_waveform.csv": "spectrum",
+    "order_spectrum.tdms": "spectrum",
+    "usb_sensor_cal_chunk.wav": (["1", "2"], 8000, "g"),
+    "recording.flac": (["1"], 8000, None),
+    "cut_rf64.wav": "cut short",
+    "two_rates.tdms": (["a"], 25_600, "g"),
+    "step_in_ms.tdms": (["a"], 10_000, "g"),
+    "unknown_scale.tdms": (["a"], 25_600, "counts"),
+    "unlike_segments.lvm": (["segment 1/Accel", "segment 2/Accel"], 25_600, "m/s²"),
+    "units_in_164.uff": (["P1"], 25_600, "m/s²"),
+    "error_row.xlsx": "line 1502 has '#DIV/0!'",
+}
+CASE_RMS = {"thousands_marks.csv": 4733, "usb_sensor_cal_chunk.wav": 0.225}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_exports_that_were_once_misread(real, name):
+    if not (path := real.parent / "cases/files" / name).exists():
+        pytest.skip("needs cases/ beside the data folder")
+    if isinstance(CASES[name], str):
+        with pytest.raises(BearingdxError, match=CASES[name]):
+            read_all(path, rate=5000)
+        return
+    found = read_all(path, vibration_only=True)
+    assert ([each.channel for each in found], found[-1].rate, found[-1].unit) == CASES[name]
+    assert found[0].breaks == ((30,) if name == "sd_stall.csv" else ())
+    if name in CASE_RMS:
+        assert [each.rms for each in found] == pytest.approx([CASE_RMS[name]] * len(found), rel=2e-3)

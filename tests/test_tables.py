@@ -135,9 +135,9 @@ def test_a_manifest_typed_on_windows(tmp_path):
 def test_a_route_as_a_spreadsheet_saves_it(tmp_path, encoding):
     rows = [
         ["Round 7"],
-        ["File name", "Machine", "Speed (rpm)", "Sample rate", "Support", "alert (mm/s)"],
+        ["File name", "Machine", "Speed (rpm)", "Sample rate", "Support", "alert (mm/s)", "Bearing"],
         ["", "", "-", "[Hz]", "", ""],
-        ["a.wav", "Lüfter Süd", "1.480", "12.000", "rigid.", "4,5"],
+        ["a.wav", "Lüfter Süd", "1.480", "12.000", "rigid.", "4,5", "6.205"],
         ["b.wav", "LÜFTER SÜD", "n/a", "25.600", "-", ""],
         ["Total", "", "1.480", "37.600"],
     ]
@@ -153,6 +153,7 @@ def test_a_route_as_a_spreadsheet_saves_it(tmp_path, encoding):
     assert first == {"file": "a.wav", "machine": "Lüfter Süd", "rpm": "1480 rpm", "rate": "12000"} | {
         "support": "rigid",
         "alertmms": "4,5",
+        "bearing": "6205",
     }
     assert second == {"file": "b.wav", "machine": "Lüfter Süd", "rate": "25600"}
     assert scan(tmp_path).recordings == []

@@ -132,6 +132,8 @@ def _rows(path: Path, header: _Header, table: list[tuple[int, list[str]]]) -> It
             cells[column] = unicodedata.normalize("NFKC", cells[column]).removesuffix(".")
         for column in cells.keys() & ("rate", "rpm") if thousands else ():
             cells[column] = re.sub(rf"(?<=\d)\{thousands}(?=\d{{3}}(?!\d|\s*k))", "", cells[column])
+        if re.fullmatch(r"\d{1,2}[.,]\d{3}", cells.get("bearing", "")):  # a spreadsheet took 6205 for a number
+            cells["bearing"] = re.sub("[.,]", "", cells["bearing"])
         cells |= {c: f"{cells[c]} {unit}" for c, unit in header.units.items() if cells.get(c, "")[-1:].isdigit()}
         yield Row(_locate(path.parent, cells["file"]), cells, place)
 

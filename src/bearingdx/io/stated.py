@@ -149,7 +149,8 @@ def _amount(value: Any, unit: str | None, *kinds: str) -> float | None:
 
 def start_time(value: Any) -> datetime | None:
     """A date and time with its zone; None for anything else, and for a date such as 1/2/2026 that could be two."""
-    text = re.sub(r"(\d:\d\d:\d\d):(\d+)", r"\1.\2", str(value).strip())  # some analysers write 03:04:05:006
+    # Analysers write 03:04:05:006, and LabVIEW a score of decimals.
+    text = re.sub(r"(\d:\d\d:\d\d)[:.,](\d{1,6})\d*", r"\1.\2", str(value).strip())
     if len(text) < len("1/2/2026"):
         return None
     from .times import read_times  # its patterns take long to compile, and most files state no time

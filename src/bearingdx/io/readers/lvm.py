@@ -55,7 +55,7 @@ def _columns(segment: dict[str, Any]) -> list[Column]:
             known = Stated(
                 step=step if step > 0 and step != 1 else None,  # 1 is LabVIEW's "unknown"
                 axis_unit=stated({"X_Dimension": cell.get("X_Dimension")}).axis_unit,
-                start=start_time(f"{cell.get('Date')} {cell.get('Time', '').replace(',', '.')}"),
+                start=start_time(f"{cell.get('Date')} {cell.get('Time')}"),
             )
             columns.append(Column(name, values, cell.get("Y_Unit_Label"), known))
     return columns
