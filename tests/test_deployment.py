@@ -75,6 +75,13 @@ def test_a_fault_in_every_third_block_stays_in_view_and_then_clears():
     assert updates[1].latest == "no_fault_found" and updates[1].reason.startswith("In the")
 
 
+def test_a_fault_too_faint_for_one_block_is_found_in_a_stream_that_was_long_calm():
+    faint = record("outer_race", 2, seconds=5, severity=0.15).samples
+    updates = Stream(12_000, rpm=1797, bearing="6205").feed(np.r_[record("healthy", 2, seconds=25).samples, *[faint] * 4])
+    assert (updates[24].severity, updates[-1].verdict, updates[-1].latest) == ("none", "outer_race", "no_fault_found")
+    assert updates[-1].reason.startswith("In the 5 s up to 45 s")
+
+
 def test_bad_samples_do_not_end_the_urgency_of_a_fault():
     stream = Stream(12_000, rpm=1797, bearing="6205")
     fault, bad = stream.feed(np.r_[record("outer_race", seconds=1).samples, np.full(12_000, np.nan)])

@@ -115,7 +115,7 @@ def test_a_row_fills_in_from_the_options_and_a_bad_one_spoils_only_itself(tmp_pa
     ]
     assert [e.speed.low for e in examples] == [900, 1485, 1410]
     table.write_text("\n".join([*lines, "a.wav,x,1.485,,,"]))
-    assert ["thousands mark" in source.problem for source in from_route(table, Facts())] == [False] * 3 + [True]
+    assert ["line 5: the rpm column" in source.problem for source in from_route(table, Facts())] == [False] * 3 + [True]
 
 
 def test_an_array_takes_a_sensitivity():

@@ -2,6 +2,7 @@
 
 import copyreg
 import os
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 from rig import modules_loaded_by, write_wav
 
-from bearingdx import runner
+from bearingdx import BearingdxError, runner
 
 
 def test_windows_gets_no_more_workers_than_it_allows(monkeypatch):
@@ -56,6 +57,20 @@ def test_ray_jobs_get_a_gpu_on_request_and_paths_of_no_system(monkeypatch):
     finally:
         ray.shutdown()
     assert type(Path()).__name__.encode() not in sent
+
+
+def test_workers_do_not_run_the_callers_script_again(tmp_path):
+    (script := tmp_path / "unguarded.py").write_text(
+        "from bearingdx.runner import run_jobs\nprint(sorted(run_jobs(abs, [-1, -2], processes=True)))"
+    )
+    environment = os.environ | {"OMP_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, script], text=True, env=environment) == "[(0, 1), (1, 2)]\n"
+
+
+def test_a_worker_that_dies_is_one_line_of_error(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    with pytest.raises(BearingdxError, match="worker process died"):
+        list(runner.run_jobs(os._exit, [1], processes=True))
 
 
 def test_diagnosing_loads_nothing_of_the_models(tmp_path):

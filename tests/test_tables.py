@@ -165,7 +165,7 @@ def test_a_route_as_a_spreadsheet_saves_it(tmp_path, encoding):
         ("name,label\na.wav,x", "no column named 'file'"),
         ("file,label\nmissing.wav,x", "line 2.*no such file"),
         ("file,label\na.wav,", "line 2.*no label"),
-        ("file,label,rpm\na.wav,x,fast", "line 2: `rpm`"),
+        ("file,label,rpm\na.wav,x,fast", "line 2: the rpm column"),
         ('file,label,rpm\na.wav,x,"1,797"', "thousands mark"),
     ],
 )

@@ -205,7 +205,14 @@ class Facts:
 
     def with_cells(self, cells: Mapping[str, str], folder: Path) -> "Facts":
         """The facts of a row in a route or manifest that lies in `folder`. These fill in its empty cells."""
-        own: dict[str, Any] = {name: cells[column] for name, column in COLUMNS.items() if column in cells}
+        own = {name: cells[column] for name, column in COLUMNS.items() if column in cells}
+        try:
+            return self._filling_in(own, folder)
+        except UsageError as error:
+            message = worded(str(error), lambda name: f"the {name} column" if name in own else f"`{name}`")
+            raise UsageError(message) from error
+
+    def _filling_in(self, own: dict[str, Any], folder: Path) -> "Facts":
         for name in own.keys() & {"rate", "rpm"}:
             # A spreadsheet writes twelve thousand as 12.000 in much of the world.
             if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", own[name]):

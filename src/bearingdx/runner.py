@@ -7,11 +7,13 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import redirect_stdout
 from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TextIO, TypeVar, cast
 
 from .dsp.threads import cores
@@ -70,13 +72,28 @@ def _in_processes(work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]]
         ends = _as_they_end(
             jobs,
             4 * workers,
-            lambda job: pool.submit(work, job),
+            lambda job: _submit(pool, work, job),
             lambda futures: wait(futures, return_when=FIRST_COMPLETED).done,
         )
         for number, future in ends:
             yield number, future.result()
+    except BrokenProcessPool as error:
+        raise BearingdxError(
+            "a worker process died, perhaps for want of memory; set OMP_NUM_THREADS to use fewer at once"
+        ) from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _submit(pool: ProcessPoolExecutor, work: Callable[[Job], Result], job: Job) -> "Future[Result]":
+    """This may start a worker, which would run the caller's script again. It may only if `work` is in it."""
+    script = sys.modules["__main__"]
+    if getattr(work, "func", work).__module__ != "__main__":
+        sys.modules["__main__"] = ModuleType("__main__")
+    try:
+        return pool.submit(work, job)
+    finally:
+        sys.modules["__main__"] = script
 
 
 def _start_worker() -> None:

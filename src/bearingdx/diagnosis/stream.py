@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 _SECONDS, _REVOLUTIONS = 1.0, 30  # by default a block lasts for the longer of these
 _NEARLY = 0.95  # of those revolutions will do, so that a 60 Hz motor's blocks are whole seconds
 _MOST_SAMPLES = 1 << 24
+# Reading the blocks together costs half as much again. Faint faults grow over days, so one round in this many will do.
+_CALM_ROUNDS = 4
 _AFTER_BAD_SAMPLES = "Check the sensor, its cable and the logger."
 
 
@@ -123,9 +125,7 @@ class Stream:
             done += count
             self._offset += count
             if self._offset % self._length == 0:
-                # The ring is read whole as it first fills, and then once a round, which adds half to the cost.
-                starting, round_ends = self._offset < self._ring.shape[1], self._offset % self._ring.shape[1] == 0
-                updates.append(self._update(together=starting or round_ends))
+                updates.append(self._update(together=self._ring_is_due()))
         return updates
 
     def finish(self) -> list[Update]:
@@ -147,6 +147,12 @@ class Stream:
             longest = _MOST_SAMPLES / self.rate
             raise UsageError(f"a block must last from {shortest:.3g} to {longest:.3g} s; change its seconds")
         return length
+
+    def _ring_is_due(self) -> bool:
+        """All blocks are read together as the ring first fills, and then once a round unless all has long been calm."""
+        rounds, rest = divmod(self._offset, self._ring.shape[1])
+        is_calm = rounds > _CALM_ROUNDS and all(found.severity == "none" for _, found in self._together)
+        return rounds == 0 or (rest == 0 and not (is_calm and rounds % _CALM_ROUNDS))
 
     def _judged(self, count: int, model: "Model | None") -> Diagnosis:
         """The answer on the last `count` samples."""
