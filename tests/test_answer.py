@@ -15,8 +15,8 @@ from rig import KNOWN, command, noise, record, write_wav
 from scipy.signal import iirpeak, lfilter
 
 from bearingdx import BearingdxError, Stream, diagnose, trend
-from bearingdx.diagnosis import fleet
-from bearingdx.diagnosis.result import SEVERITIES
+from bearingdx.diagnosis import answer, fleet
+from bearingdx.diagnosis.result import SEVERITIES, Finding
 from bearingdx.predictor.front_end import FrontEnd
 from bearingdx.predictor.model import Model
 from bearingdx.predictor.spec import ModelSpec
@@ -93,6 +93,13 @@ def test_unbalance_is_urgent_with_no_iso_class_and_leaves_the_bearing_alone():
     found = diagnose(AWKWARD["unbalance"], **FACTS)
     assert (found.verdict, found.severity, found.findings[0].kind) == ("no_fault_found", "high", "unbalance")
     assert "balance it" in found.advice and "usual measuring interval" not in found.advice
+
+
+def test_two_signs_of_one_kind_are_one_finding(monkeypatch):
+    signs = [Finding("gear", "low", "One."), Finding("impacts", "low", "Two."), Finding("gear", "medium", "Three.")]
+    monkeypatch.setattr(answer, "spectrum_findings", lambda *_, **__: signs)
+    found = diagnose(SOUND, **FACTS)
+    assert found.findings == [Finding("gear", "medium", "One. Three."), signs[1]] and found.advice.count("teeth") == 1
 
 
 def test_the_users_own_limits_raise_a_level_that_iso_allows():

@@ -2,6 +2,7 @@
 
 import io
 import json
+import subprocess
 import sys
 import tracemalloc
 
@@ -77,7 +78,9 @@ def test_a_fault_in_every_third_block_stays_in_view_and_then_clears():
 
 def test_a_fault_too_faint_for_one_block_is_found_in_a_stream_that_was_long_calm():
     faint = record("outer_race", 2, seconds=5, severity=0.15).samples
-    updates = Stream(12_000, rpm=1797, bearing="6205").feed(np.r_[record("healthy", 2, seconds=25).samples, *[faint] * 4])
+    updates = Stream(12_000, rpm=1797, bearing="6205").feed(
+        np.r_[record("healthy", 2, seconds=25).samples, *[faint] * 4]
+    )
     assert (updates[24].severity, updates[-1].verdict, updates[-1].latest) == ("none", "outer_race", "no_fault_found")
     assert updates[-1].reason.startswith("In the 5 s up to 45 s")
 
@@ -160,3 +163,11 @@ def test_an_export_that_differs_from_pytorch_is_not_written(model_file, tmp_path
 def test_a_missing_extra_says_what_to_install(cli, monkeypatch, arguments, extra):
     monkeypatch.setattr(errors, "find_spec", lambda module: None)
     assert f'pip install ".[{extra}]"' in cli(*arguments).err
+
+
+def test_training_without_pytorch_says_what_to_install(manifest, tmp_path):
+    script = "import sys; sys.modules['torch'] = None; from bearingdx.cli import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", script, "train", manifest], capture_output=True, text=True, cwd=tmp_path
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1) and "torch is not installed" in done.stderr

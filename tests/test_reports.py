@@ -56,7 +56,7 @@ def test_one_report_stands_alone_zooms_and_prints_whole(cli, page, tmp_path):
     assert page.inner_text("h2") == "Inner-race fault" and page.title().startswith(
         f"Bearing diagnosis: pump.wav, {date.today()}"
     )
-    for part in ("What to do", __version__, "9 elements; BPFO 3.585, BPFI 5.415", "group 2, rigid", "D from 4.5"):
+    for part in ("What to do", __version__, "9 elements, BPFO 3.585, BPFI 5.415", "group 2, rigid", "D from 4.5"):
         assert part in text
 
     low, high = traces(page, "Waveform")

@@ -46,6 +46,8 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(f"{' '.join(str(error).split())} See bearingdx --help.", 2)
     except BearingdxError as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except ModuleNotFoundError as error:  # an install that only diagnoses leaves PyTorch out
+        return _fail(f"{error.name} is not installed; in the bearingdx folder run: pip install .", 1)
     except KeyboardInterrupt as stop:
         return _fail("interrupted; what was finished is kept", 143 if isinstance(stop, _Terminated) else 130)
     except BrokenPipeError:  # the reader has what it wanted, as with head

@@ -15,7 +15,7 @@ from .advice import advice
 from .assessment import Assessment
 from .findings import spectrum_findings
 from .physical import examine
-from .result import INCONCLUSIVE, NO_FAULT, SEVERITIES, Diagnosis, worst
+from .result import INCONCLUSIVE, NO_FAULT, Diagnosis, Finding, worst, worst_of_each_kind
 from .second_opinion import with_model
 from .sensor import SensorCheck, vetted
 from .views import signal_views
@@ -76,7 +76,7 @@ def answer(recording: Recording, facts: Facts, model: "Model | None" = None, *, 
         other_bearings=assessment.other_bearings,
         iso_zone=zone,
         other_faults=assessment.other_faults,
-        findings=sorted(findings, key=lambda finding: -SEVERITIES.index(finding.severity)),
+        findings=_merged(findings),
         evidence=assessment.evidence,
         warnings=[
             *sensor.warnings,
@@ -130,6 +130,14 @@ def _assess(recording: Recording, machine: Machine, speed: StatedSpeed | None, s
         reason = f"{assessment.reason} {objection}" if assessment.missing else objection
         return replace(assessment, verdict=INCONCLUSIVE, reason=reason, confidence=0.0, severity="unknown", missing=())
     return assessment
+
+
+def _merged(findings: list[Finding]) -> list[Finding]:
+    """One of each kind, with every reason for it: the envelope and the spectrum can both point to a gear."""
+    return [
+        replace(leader, reason=" ".join(finding.reason for finding in findings if finding.kind == leader.kind))
+        for leader in worst_of_each_kind(findings)
+    ]
 
 
 def _level_warnings(recording: Recording, machine: Machine, levels: Levels, zone: str | None) -> list[str]:

@@ -52,7 +52,7 @@ def with_model(physical: Diagnosis, spec: "ModelSpec", prediction: "Prediction")
         severity, reason = "none", says
     else:
         severity = "unknown"
-        reason = f"{says} {physical.reason}" if physical.verdict == INCONCLUSIVE else says
+        reason = f"{says} {physical.reason if physical.verdict == INCONCLUSIVE else 'The evidence shows no fault.'}"
     return replace(
         beside,
         verdict=label,

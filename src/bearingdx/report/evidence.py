@@ -7,6 +7,7 @@ from pathlib import Path
 from ..diagnosis.limits import velocity_limits
 from ..diagnosis.result import FAULT_WORDS, INCONCLUSIVE, NO_FAULT, SEVERITIES, Diagnosis, Failure
 from ..diagnosis.sources import Source
+from ..physics.bearing import Bearing
 from ..physics.levels import ZONE_BORDERS
 from .figures import Figure
 from .page import moment, number
@@ -90,6 +91,12 @@ def _basis(found: Diagnosis, source: Source | None, time: datetime | None) -> di
         "Sensitivity": str((source and source.facts.sensitivity) or ""),
         "Speed": _speed(found),
         "Bearing": _bearing(found, source),
+        "Other bearings": "; ".join(
+            f"{fitted.candidates[0].name}{_on(shaft.name)}: {_orders(fitted.candidates[0])}"
+            for shaft in found.machine.shafts
+            for fitted in shaft.bearings
+            if found.geometry not in fitted.candidates or found.shaft not in (None, shaft.name)
+        ),
         "Fits as well": ", ".join(found.other_bearings),
         "Known frequencies": _known_frequencies(found),
         "Velocity limits": _limits(found),
@@ -112,11 +119,18 @@ def _speed(found: Diagnosis) -> str:
 def _bearing(found: Diagnosis, source: Source | None) -> str:
     if not (bearing := found.geometry):
         return "not given"
-    where = f" on the shaft {found.shaft}" if found.shaft else ""
     sizes = f" ({source.facts.geometry})" if source and source.facts.geometry else ""
+    return f"{bearing.name}{sizes}{_on(found.shaft)}: {_orders(bearing)} times its shaft's speed"
+
+
+def _on(shaft: str | None) -> str:
+    return f" on the shaft {shaft}" if shaft else ""
+
+
+def _orders(bearing: Bearing) -> str:
     return (
-        f"{bearing.name}{sizes}{where}: {bearing.bpfo + bearing.bpfi:.0f} elements; BPFO {bearing.bpfo:.3f}, "
-        f"BPFI {bearing.bpfi:.3f}, BSF {bearing.bsf:.3f}, FTF {bearing.ftf:.3f} times its shaft's speed"
+        f"{bearing.bpfo + bearing.bpfi:.0f} elements, BPFO {bearing.bpfo:.3f}, BPFI {bearing.bpfi:.3f}, "
+        f"BSF {bearing.bsf:.3f}, FTF {bearing.ftf:.3f}"
     )
 
 
@@ -144,18 +158,18 @@ def _figures(found: Diagnosis, points: int) -> dict[str, Figure]:
     """By title. The one that shows the most urgent thing comes first."""
     if not (views := found.views):
         return {}
-    figures = {}
+    figures, smeared = {}, ", smeared by the changing speed" if found.speed_curve else ""
     if views.envelope and found.envelope:
         low, high = found.envelope.band_hz
         band = f"{low:.0f}–{high:.0f} Hz{', pre-whitened' if found.envelope.whitened else ''}"
         figures[f"Envelope spectrum ({band})"] = envelope_spectrum(found, views.envelope.thinned(points))
     if views.velocity:
-        velocity = {"Velocity spectrum": velocity_spectrum(found, views.velocity.thinned(points))}
+        velocity = {f"Velocity spectrum{smeared}": velocity_spectrum(found, views.velocity.thinned(points))}
         figures = velocity | figures if found.severity != found.bearing_severity else figures | velocity
     if found.speed_curve:
         figures["Speed"] = speed_over_time(found.speed_curve)
     if points >= _POINTS_FOR_A_WAVEFORM or len(figures) < 2 or any(f.kind == "friction" for f in found.findings):
-        figures["Spectrum"] = whole_spectrum(found, views.spectrum.thinned(points))
+        figures[f"Spectrum{smeared}"] = whole_spectrum(found, views.spectrum.thinned(points))
     if points < _POINTS_FOR_A_WAVEFORM:
         return figures
     wave = views.waveform.thinned(points)
