@@ -163,3 +163,9 @@ def test_severity_holds_as_a_real_bearing_fails(real, unit):
     for name in ("2004.02.17.09.32.39", "2004.02.19.05.32.39"):  # at 0.16 g, and at 0.39 g in its last hour
         found = bearingdx.diagnose(real / "ims" / name, "ZA-2115", channel=1, rate=20_480, rpm=2000, unit=unit)
         assert (found.verdict, found.severity) == ("outer_race", "high")
+
+
+@given(st.lists(st.floats(20, 5000), min_size=1, max_size=3), st.sampled_from([4096, 8192, 24_000]))
+def test_clean_tones_name_no_fault(tones, length):
+    samples = np.sin(2 * np.pi * np.outer(tones, np.arange(length) / 12_000) + 1).sum(axis=0)
+    assert bearingdx.diagnose(samples, "6205", rate=12_000, rpm=1797).verdict not in FAULTS

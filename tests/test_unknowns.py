@@ -1,9 +1,12 @@
 """A changing speed, a designation, no bearing, wrong facts, and several shafts."""
 
+import json
 import tracemalloc
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from plant_conditions import run_up, swing
 from rig import noise
 from simulated import BEARINGS, Housing
@@ -157,3 +160,25 @@ def test_memory_does_not_grow_with_the_length_of_a_search():
         return most
 
     assert peak(24) < 1.3 * peak(8)
+
+
+@pytest.mark.filterwarnings("error")
+@given(
+    length=st.integers(64, 20_000),
+    rate=st.sampled_from([50, 500, 2560, 12_000, 100_000]),
+    rpm=st.floats(0.5, 4.8).map(lambda exponent: 10**exponent),
+    span=st.sampled_from([None, 1.01, 2, 30]),
+    bearing=st.sampled_from([None, "6205", "23040"]),
+    kind=st.sampled_from(["noise", "tone", "impulses", "steps"]),
+)
+def test_any_length_rate_and_speed_give_an_answer(length, rate, rpm, span, bearing, kind):
+    time = np.arange(length)
+    samples = {
+        "noise": noise(length),
+        "tone": np.sin(0.3 * time),
+        "impulses": (time % 23 == 0) + 1e-3 * noise(length),
+        "steps": np.cumsum(noise(length)),
+    }[kind]
+    found = bearingdx.diagnose(samples, bearing, rate=rate, rpm=(rpm, span * rpm) if span else rpm)
+    assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["reason"]
+    assert kind == "impulses" or found.verdict not in FAULTS

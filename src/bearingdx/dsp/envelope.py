@@ -1,7 +1,7 @@
 """Envelope spectra over many demodulation bands, with and without pre-whitening."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -16,7 +16,8 @@ from .threads import in_threads
 _HALVINGS, _WIDE_HZ, _MOST_BANDS = 4, 1200.0, 31
 _WHITENED_HALVINGS = 2
 _THREADS_FROM = 40_000  # samples
-_RAMP = 0.01  # of the length, at each end
+_DITHER = 1e-4  # of the RMS
+_RAMP, _EDGE = 0.04, 0.045  # of the length, at each end
 
 
 class Band(NamedTuple):
@@ -67,6 +68,7 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
     length = 2 * fft.prev_fast_len(len(samples) // 2, real=True)
     resolution = rate / length
     spectrum = fft.rfft(_with_soft_ends(standardised(samples[:length])))[:-1]
+    spectrum += _dither(len(spectrum).bit_length())[: len(spectrum)] * np.float32(_DITHER * np.sqrt(length))
     magnitude = np.abs(spectrum)
     background = Background.of(magnitude)
     # Cepstral pre-whitening keeps only the phase, which levels tones and resonances alike.
@@ -102,6 +104,12 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
     )
 
 
+@lru_cache(maxsize=4)
+def _dither(bits: int) -> np.ndarray:
+    """The spectrum of a fixed white noise. Without it, whitening would raise a clean tone's rounding errors."""
+    return np.random.default_rng(0).standard_normal(2 << bits, np.float32).view(np.complex64)
+
+
 def _overlapping(content: int, width: int) -> list[int]:
     """The starts of bands that overlap by half, from the lowest up."""
     return [step * width // 2 for step in range(min(2 * content // width - 1, _MOST_BANDS))]
@@ -109,7 +117,9 @@ def _overlapping(content: int, width: int) -> list[int]:
 
 def _with_soft_ends(x: np.ndarray) -> np.ndarray:
     """In place. The jump between the ends would otherwise ring in every band."""
-    ramp = np.sin(np.linspace(0, np.pi / 2, max(2, int(_RAMP * len(x))), dtype=np.float32)) ** 2
+    # With every derivative continuous, a tone's leakage stays close to it.
+    count = max(2, int(_RAMP * len(x)))
+    ramp = 0.5 + 0.5 * np.tanh(2 * np.tan(np.arange(0.5 - count / 2, count / 2, dtype=np.float32) * (np.pi / count)))
     x[: len(ramp)] *= ramp
     x[-len(ramp) :] *= ramp[::-1]
     return x
@@ -123,11 +133,14 @@ def _demodulate(sources: list[np.ndarray], starts: list[int], width: int, bins: 
     for row, (spectrum, start) in zip(work, product(sources, starts), strict=True):
         row[:width] = spectrum[start : start + width]
     envelope = np.abs(fft.ifft(work, overwrite_x=True))
-    envelope *= length / (envelope.sum(axis=1, keepdims=True) + 1e-30)
+    # Whitening gathers a strong tone's leakage at the ends, where it would pass for impacts.
+    edge = 1 + int(_EDGE * length)
+    inner = envelope[:, edge:-edge]
+    inner *= inner.shape[1] / (inner.sum(axis=1, keepdims=True) + 1e-30)
+    envelope[:, :edge] = envelope[:, -edge:] = 1
     spectra = fft.rfft(envelope, norm="forward")[:, :bins]
     spectra[:, 0] = 0
-    edge = 1 + int(2 * _RAMP * length)
-    power = np.square(envelope, out=envelope)[:, edge:-edge]
+    power = np.square(inner, out=inner)
     return spectra, np.vecdot(power, power) * power.shape[1] / (np.square(power.sum(axis=1)) + 1e-30) - 2
 
 

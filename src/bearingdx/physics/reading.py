@@ -31,7 +31,7 @@ _FAULT_MOVES_SPEED = 0.01  # nearer than this, slip explains a fault's place as 
 # Random knocks seldom reach this score for their bursts, and the share of it from which they raise a doubt.
 _BURSTS_SCORE, _DOUBTFUL_BURSTS = 5.2, 0.8
 _PAIRS_TO_DOUBT, _PAIRS_TO_NAME = 0.05, 0.002  # the chance of as many impacts one period apart
-_BURSTS_LEAD = 0.8  # the share of its best rival that a hump must reach
+_BURSTS_LEAD = 0.95  # the share of its best rival that a hump must reach
 _HUMP_REACH, _ONE_OF_MANY = 0.05, 0.35  # a hump's half width, and the most of its power that one of its peaks holds
 _FEW_IMPACTS = 1.0  # a kurtosis under which no band holds bursts
 

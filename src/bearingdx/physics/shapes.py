@@ -17,8 +17,8 @@ _IS_A_HARMONIC = ([1.03, 1.08, 1.15], [29, 4, 0])
 _IS_SMOOTH = ([0.4, 1.5, 5], [8, 1, 0.06])
 _MAY_BE_SMOOTH = ([3, 5], [8, 1])
 _IS_ONE_LINE = 30
-# Sharp impacts are less likely a bearing's if they never slip: if after this many, their higher harmonics keep this share of the
-# power within this many bins.
+# Sharp impacts are less likely a bearing's if they never slip: if after this many, their higher harmonics keep
+# this share of the power within this many bins.
 _IMPACTS_TO_SHOW_SLIP, _NEVER_SLIPS, _SLIP_REACH = 150, 0.8, 8
 _IF_NEVER_SLIPS = 0.3
 # By the height of the sidebands. An inner race or an element passes through the load zone, so it has them.
