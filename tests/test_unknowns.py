@@ -182,3 +182,14 @@ def test_any_length_rate_and_speed_give_an_answer(length, rate, rpm, span, beari
     found = bearingdx.diagnose(samples, bearing, rate=rate, rpm=(rpm, span * rpm) if span else rpm)
     assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["reason"]
     assert kind == "impulses" or found.verdict not in FAULTS
+
+
+def test_five_revolutions_and_a_designation_are_enough():
+    assert Housing(990, 4096).fault("outer_race", BEARINGS["NU 316"]).diagnose("NU 316").verdict == "outer_race"
+
+
+@pytest.mark.parametrize("bearing", ["6309", None])
+@pytest.mark.parametrize("rpm", [750, 1098, 2400])
+def test_a_converter_at_any_supply_frequency_is_no_fault_and_moves_no_speed(bearing, rpm):
+    found = Housing(rpm, 16_384, seed=rpm).disturb("converter").diagnose(bearing)
+    assert (found.verdict, found.rpm) == ("no_fault_found", pytest.approx(rpm, rel=0.003))

@@ -12,6 +12,7 @@ from .wording import rate_of
 _WORTH_WATCHING, _SHARP_HARMONICS = 0.45, 3
 # The summed depths from which a comb at a shaft's speed is a train of impacts, and a heavy one.
 _IMPACTS_SIZE, _HEAVY_IMPACTS_SIZE = 0.9, 2.0
+_SECOND_HARMONIC = 1.9  # from this multiple of the largest comb, another may be only its harmonics
 _IMPACTS_KURTOSIS = 1.5  # of that comb's band
 # Where random impacts are worth a word, low and medium, by the kurtosis of the widest bands.
 _IMPACT_KURTOSES = (1.0, 4.0, 20.0)
@@ -51,10 +52,14 @@ def _faint_lines(reading: Reading) -> list[Finding]:
 
 def _shaft_impacts(reading: Reading) -> list[Finding]:
     """The largest train of impacts that keeps time with a shaft."""
+    largest = max((source.comb for source in reading.evidence.sources), key=lambda comb: comb.size, default=None)
+    if largest is None:
+        return []
     trains = [
         source
         for source in reading.evidence.sources
         if source.comb.size > _IMPACTS_SIZE
+        and source.comb.position < _SECOND_HARMONIC * largest.position
         and source.comb.kurtosis > _IMPACTS_KURTOSIS
         and source.comb.harmonics >= _SHARP_HARMONICS
         and source.comb.prominence > PROMINENT

@@ -20,8 +20,8 @@ class _Design(NamedTuple):
 
 
 _DESIGNS = (
-    _Design(share=0.55, k=0.92, k_spread=0.04, elements=8.7, elements_spread=0.2),  # deep groove
-    _Design(share=0.35, k=1.22, k_spread=0.13, elements=14.0, elements_spread=0.25),  # angular contact and rollers
+    _Design(share=0.5, k=0.92, k_spread=0.04, elements=8.7, elements_spread=0.2),  # deep groove
+    _Design(share=0.4, k=1.22, k_spread=0.13, elements=15.0, elements_spread=0.3),  # angular contact and rollers
     _Design(share=0.10, k=1.0, k_spread=0.25, elements=10.0, elements_spread=0.35),  # all others
 )
 _COUNTS = np.arange(6, 33)

@@ -12,7 +12,9 @@ from .lines import Lines
 
 HARMONICS = np.arange(1, 6)
 STANDS_OUT = 6.0  # the power over its floor from which an analyst would point at a line
-NEAREST_SIDEBAND = 3.0  # in bins; anything nearer is the line's own skirt
+# A Hann window's skirt has these heights at these distances in bins. Nearer than the first, no sideband can be told.
+_SKIRT = ([1.8, 2.2, 2.5, 3.0], [0.28, 0.12, 0.05, 0])
+NEAREST_SIDEBAND, _PAST_SKIRT = _SKIRT[0][0], _SKIRT[0][-1]
 _MOST_ELEMENTS = 24  # so a cage's sidebands lie no nearer than this share of an outer race's rate
 _CAGE_SLIPS = np.linspace(0.96, 1.02, 25)
 _HIGH_HARMONICS = np.arange(16, 33)
@@ -57,13 +59,18 @@ class Comb:
 
     def sidebands(self, spacings: np.ndarray, harmonics: int = 3) -> np.ndarray:
         """The mean height of the two sidebands at each spacing, over that of the harmonics that they flank."""
-        places = self.position * HARMONICS[:harmonics, None]
-        beside = self.heights(places - spacings) + self.heights(places + spacings)
-        return beside.sum(axis=0) / (2 * self.heights(places).sum() + 1e-9)
+        offsets = np.concatenate([[0], -spacings, spacings])
+        heights = self.heights(np.add.outer(self.position * HARMONICS[:harmonics], offsets)).sum(axis=0)
+        return (heights[1 : 1 + len(spacings)] + heights[1 + len(spacings) :]) / (2 * heights[0] + 1e-9)
+
+    def clear_sidebands(self, spacings: np.ndarray) -> np.ndarray:
+        """The same without the harmonics' own skirts, which in a short capture reach as far as a cage's speed."""
+        skirt = np.interp(spacings, *_SKIRT, left=0)
+        return (self.sidebands(spacings) - skirt) / (1 - skirt)
 
     def load_zone_sidebands(self, speeds: np.ndarray) -> np.ndarray:
         """Those of a defect that is carried round at each speed, through one load zone or two."""
-        return self.sidebands(np.append(speeds, 2 * speeds)).reshape(2, -1).max(axis=0)
+        return self.clear_sidebands(np.concatenate([speeds, 2 * speeds])).reshape(2, -1).max(axis=0)
 
     @cached_property
     def prominence(self) -> float:
@@ -72,8 +79,8 @@ class Comb:
         All impacts add in phase only at multiples of their own rate, so that rate's lines outgrow any sidebands.
         A harmonic of a slower comb, or a sideband itself, scores 1 or less.
         """
-        nearest = max(NEAREST_SIDEBAND, self.position / _MOST_ELEMENTS)
-        spacings = np.arange(nearest, self.position / 2 + 0.5, 0.5 if nearest == NEAREST_SIDEBAND else 1)
+        nearest = max(_PAST_SKIRT, self.position / _MOST_ELEMENTS)
+        spacings = np.arange(nearest, self.position / 2 + 0.5, 0.5 if nearest == _PAST_SKIRT else 1)
         return float(1 / (self.sidebands(spacings, len(HARMONICS)).max(initial=0) + 0.01))
 
     @property

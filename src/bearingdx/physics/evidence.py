@@ -25,7 +25,7 @@ _HARMONICS_READ, _HARMONICS_IN_BAND = 4.3, 3.0
 _SLOWEST_ORDER, _PAST_FASTEST, _LEAST_CYCLES = 0.25, 1.7, 2.5
 _FLOOR_ORDERS, _LEAST_FLOOR_BINS = 2, 64
 _LINE_POWER = 5.0
-_LEAST_PROMINENCE, _MOST_SOURCES = 0.9, 6
+_LEAST_PROMINENCE, _MOST_SOURCES = 0.9, 8
 # Combs are ranked by size times this power of their prominence, which stops counting where it is plain.
 _PROMINENCE_POWER, _PLAINLY_A_RATE = 4, 1.3
 _STEADY, _REVOLUTIONS_TO_DRIFT = 8.0, 60  # log odds, as from two clear lines; revolutions

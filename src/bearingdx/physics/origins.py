@@ -146,7 +146,10 @@ class _Weighing:
             yield from self._unlisted_faults(shaft, races, cage_lead, unlisted_prior)
             yield Origin("shaft", shaft=shaft), self._shaft(shaft, cage_lead)
         yield Origin("electrical"), self.belief * self._electrical() * as_no_ball
-        yield Origin("unknown"), self.belief * (_ANYTHING / np.log(_ANY_ORDERS[1] / _ANY_ORDERS[0]))
+        yield (
+            Origin("unknown"),
+            self.belief * (_ANYTHING * self.shape.as_anything / np.log(_ANY_ORDERS[1] / _ANY_ORDERS[0])),
+        )
 
     @cached_property
     def shape(self) -> Shape:

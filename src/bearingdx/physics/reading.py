@@ -6,7 +6,7 @@ import numpy as np
 
 from .bearing import FAULTS
 from .bursts import Bursts, find_bursts, pairs_by_chance
-from .combs import HARMONICS
+from .combs import HARMONICS, Comb
 from .evidence import Evidence, Source
 from .origins import Origin
 from .signs import (
@@ -57,7 +57,8 @@ def read_signs(evidence: Evidence) -> Reading:
     leader = max((sign for sign in signs.values() if sign.doubtful), key=_standing, default=None)
     speed, speed_source = _speed(evidence, leader)
     signs = _with_unmarked_faults(signs, evidence, speed)
-    signs = _with_bursts(signs, evidence, speed, strangers)
+    if not any(sign.named for fault, sign in signs.items() if fault != "cage"):
+        signs = _with_bursts(signs, evidence, speed, strangers)
     signs = _with_even_wear(signs)
     if "cage" in signs and any(sign.named for fault, sign in signs.items() if fault != "cage"):
         # Elements differ in size, and carry their own spalls round, so every other fault has cage lines too.
@@ -75,7 +76,7 @@ def _attributed(evidence: Evidence) -> tuple[dict[str, Sign], list[Source]]:
     strangers: list[Source] = []
     for source in evidence.sources:
         named = [sign for sign in signs.values() if sign.named]
-        if any(is_kin(source.comb, sign) for sign in named if sign.origin.fault != "cage"):
+        if any(_accounts_for(sign, source.comb) for sign in named if sign.origin.fault != "cage"):
             continue
         found = {fault: sign for fault in FAULTS if (sign := sign_of(source, fault, evidence))}
         if _is_outweighed(source, named, strangers):
@@ -84,6 +85,12 @@ def _attributed(evidence: Evidence) -> tuple[dict[str, Sign], list[Source]]:
         if not any(sign.named for sign in found.values()) and is_stranger(source, evidence):
             strangers.append(source)
     return signs, strangers
+
+
+def _accounts_for(named: Sign, comb: Comb) -> bool:
+    """Whether a comb can be no second fault beside a named one: it is too small, too slow, or one of its family."""
+    slow = comb.position < _SLOWER_THAN_ANY_RACE * named.comb.position
+    return slow or comb.size < _SECOND_SHARE * named.comb.size or is_kin(comb, named)
 
 
 def _is_outweighed(source: Source, named: list[Sign], strangers: list[Source]) -> bool:
@@ -106,6 +113,11 @@ def _speed(evidence: Evidence, leader: Sign | None) -> tuple[float, str]:
     else:
         best = int(np.argmax(np.where(speeds.inside, support + np.log(speeds.prior), -np.inf)))
     found = float(np.clip(speeds.values[best], speeds.low, speeds.high))
+    if speeds.nominal:
+        # A converter's lines can outvote the shaft's, but an analyst would keep a speed whose own 1x line fits better.
+        first_line = shaft_lines.votes[0, 0]
+        if first_line[np.searchsorted(speeds.values, speeds.nominal)] > max(first_line[best], CONVINCING / 2):
+            found = speeds.nominal
     if support[best] > CONVINCING:
         return found, "shaft lines"
     if leader and leader.named and (not speeds.nominal or abs(found / speeds.nominal - 1) > _FAULT_MOVES_SPEED):
@@ -171,7 +183,7 @@ def _with_bursts(signs: dict[str, Sign], evidence: Evidence, speed: float, stran
         for source in evidence.sources
         if source.comb.kurtosis > _FEW_IMPACTS and may_be_a_rate(source) and not _in_hump(source, bursts)
     )
-    if sign.named or rivalled or share < _DOUBTFUL_BURSTS:
+    if rivalled or share < _DOUBTFUL_BURSTS:
         return signs | {"ball": sign}
     chance = pairs_by_chance(envelopes, bursts)
     if share > 1 or chance < _PAIRS_TO_DOUBT:

@@ -49,6 +49,11 @@ class Shape:
             return _IS_ONE_LINE
         return float(min(np.interp(self.comb.kurtosis, *_IS_SMOOTH), np.interp(self.comb.harmonics, *_MAY_BE_SMOOTH)))
 
+    @property
+    def as_anything(self) -> float:
+        """For a source that we have no name for. Few but bearings give a sharp train of impacts."""
+        return min(self.as_swell, 1) ** 0.5
+
     def as_shaft_multiple(self, cage_lead: float) -> float:
         """For vanes, or a higher harmonic of impacts once a turn."""
         comb, as_vanes = self.comb, self.as_swell
@@ -85,7 +90,7 @@ class Shape:
     def cage_lead(self, speed: float) -> float:
         """How much taller the sidebands are at any cage's speed than at that of its shaft."""
         cage_speeds = np.arange(max(_CAGE_ORDERS[0] * speed, NEAREST_SIDEBAND), _CAGE_ORDERS[1] * speed, 0.25)
-        sidebands = self.comb.sidebands(np.append(cage_speeds, speed))
+        sidebands = self.comb.clear_sidebands(np.append(cage_speeds, speed))
         return float(sidebands[:-1].max(initial=0) - sidebands[-1] - self.comb.noise / 2)
 
     def _with_sidebands(self, sidebands: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ PROMINENT = 1.05  # the prominence from which a comb may be a rate of impacts
 _BALL_PROMINENCE = 1.12  # any harmonic of a slow comb has neighbours that pass for an element's sidebands
 _VISIBLE_SIDEBANDS = 0.1  # their height above the noise, over the harmonics'
 _CAGE_SHARPNESS, _LOCKED_COHERENCE, _TURNS_TO_SHOW_SLIP = 0.35, 0.6, 20
-_TURNS_WITHOUT_GEOMETRY = 8  # in fewer, an element's sidebands cannot be seen, and it would pass for an outer race
+_TURNS_WITHOUT_GEOMETRY = 5  # in fewer, an element's sidebands cannot be seen, and it would pass for an outer race
 _SLOWEST_RACE = 1.8  # in orders
 _KIN_BINS, _KIN_SHARE = 0.5, 0.002
 
@@ -112,7 +112,7 @@ def _lacking(sign: Sign, speed: float, evidence: Evidence) -> str:
 
 def _has_sidebands(sign: Sign, speed: float) -> bool:
     spacings = np.multiply(sign.sideband_spacing(speed) or 0, [1, 2])
-    tallest = sign.comb.sidebands(spacings[spacings > NEAREST_SIDEBAND]).max(initial=0)
+    tallest = sign.comb.clear_sidebands(spacings[spacings > NEAREST_SIDEBAND]).max(initial=0)
     return bool(tallest - sign.comb.noise / 2 > _VISIBLE_SIDEBANDS)
 
 
