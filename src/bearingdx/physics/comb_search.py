@@ -129,9 +129,8 @@ class CombReader:
         elsewhere = (surprise * witnesses).max(axis=1, keepdims=True) - _BY_CHANCE
         survives = elsewhere / (_SURVIVING_SHARE * surprise + 1e-9)
         impulsive = (kurtosis - scatter) / envelopes.own_share**2
-        return np.where(
-            envelopes.whitened, 1, np.minimum(as_modulated.clip(0, 1) ** 2, np.maximum(survives, impulsive).clip(min=0))
-        )
+        credit = np.minimum(np.square(as_modulated.clip(0, 1)), np.maximum(survives, np.square(impulsive.clip(0, 1))))
+        return np.where(envelopes.whitened, 1, credit)
 
     def _comb(self, readings: _Readings, index: int) -> Comb:
         sizes, surprise = readings.sizes[index], readings.surprise[index]
