@@ -20,7 +20,7 @@ _LOOK_AHEAD, _ANCHOR_TURNS = 512, 200
 _LONGEST_GAP_TURNS = 5
 _CLEAN_SHARE, _MOST_MENDED_SHARE, _ALWAYS_MENDED = 0.02, 0.2, 2
 # Inertia keeps one turn's time this near to the mean of its neighbours'. Noise and vibration are far less regular.
-_MOST_JITTER, _CLEAN_JITTER = 0.04, 0.01
+_MOST_JITTER, _CLEAN_JITTER = 0.04, 0.003
 _STRAY_BEND = 0.04  # a sudden change in the time of a turn
 _END_KNOTS = 5
 
