@@ -169,3 +169,9 @@ def test_severity_holds_as_a_real_bearing_fails(real, unit):
 def test_clean_tones_name_no_fault(tones, length):
     samples = np.sin(2 * np.pi * np.outer(tones, np.arange(length) / 12_000) + 1).sum(axis=0)
     assert bearingdx.diagnose(samples, "6205", rate=12_000, rpm=1797).verdict not in FAULTS
+
+
+def test_a_narrow_band_is_cleared_only_if_featureless_and_then_says_so():
+    quiet, swelling = Housing(1485, 4096, 5120).diagnose(MOTOR), Housing(1485, 4096, 5120).swell(1, 0.6).diagnose(MOTOR)
+    assert quiet.verdict == "no_fault_found" and quiet.confidence < 0.8 and "ends at 2560 Hz" in quiet.reason
+    assert swelling.verdict == "inconclusive"

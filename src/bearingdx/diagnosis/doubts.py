@@ -6,20 +6,21 @@ from ..physics.bearing import FAULTS
 from ..physics.evidence import Source, fastest_order
 from ..physics.origins import Explanation
 from ..physics.reading import Reading
-from ..physics.signs import NAMING, SUSPECTING, Sign, is_damage
+from ..physics.signs import SUSPECTING, Sign, is_damage
 from .result import FAULT_WORDS
 from .wording import bearing_name, fault_name, order_and_elements, rate_of
 
 # The resonances that a small defect rings start about here, and the band must hold this many of a fault's harmonics.
 _BAND_TO_RULE_OUT, _HARMONICS_TO_RULE_OUT = 1900.0, 4
 # Under this band most of a fault's ringing may lie outside it, so the size of its lines says little.
-_BAND_TO_JUDGE_SIZE = 3000.0
+BAND_TO_JUDGE_SIZE, _PLAIN_SWELL = 3000.0, 0.3
 # An inner race must have passed the load zone this often.
 _REVOLUTIONS_TO_RULE_OUT = 5
 # A harmless comb of this size and kurtosis could hide a fault: within this many bins, or with this probability.
 _HIDING_SIZE, _IMPULSIVE, _UNRESOLVED_BINS, _CONCEIVABLE = 0.8, 1.5, 0.5, 0.01
 _MAY_BE_A_RATE, _PLAINLY_A_RATE = 1.03, 1.3  # in prominence
 _SLOWEST_RACE = 3  # the lowest multiple of shaft speed that a race may strike at
+_WORTH_NAMING_A_RIVAL = 0.11  # the probability of all other origins together
 _ADVICE = "Record at 10000 Hz or more."
 
 
@@ -42,13 +43,16 @@ def _doubts(reading: Reading) -> Iterator[str]:
     if bandwidth < max(_BAND_TO_RULE_OUT, _HARMONICS_TO_RULE_OUT * fastest_hz):
         yield f"No fault shows, but the signal ends at {bandwidth:.0f} Hz, which is too low to rule one out. {_ADVICE}"
     for fault, sign in reading.signs.items():
-        if sign.source and fault != "cage" and bandwidth < _BAND_TO_JUDGE_SIZE:
+        if sign.source and fault != "cage" and bandwidth < BAND_TO_JUDGE_SIZE:
             yield (
                 f"There are faint lines at the {FAULT_WORDS[fault]} frequency, and the signal ends at "
                 f"{bandwidth:.0f} Hz, under where most damage rings. {_ADVICE}"
             )
-    if bandwidth < _BAND_TO_JUDGE_SIZE and any(source.comb.kurtosis > _IMPULSIVE for source in evidence.sources):
-        yield f"There are impacts, but the signal ends at {bandwidth:.0f} Hz, too low to show their rate. {_ADVICE}"
+    if bandwidth < BAND_TO_JUDGE_SIZE and any(map(_may_ring_higher, evidence.sources)):
+        yield (
+            f"The signal swells in a rhythm, but it ends at {bandwidth:.0f} Hz, too low to show whether impacts "
+            f"cause that. {_ADVICE}"
+        )
     slowest = min((shaft.ratio for shaft in evidence.machine.shafts if shaft.bearings), default=1.0)
     if (turns := reading.speed * slowest) < _REVOLUTIONS_TO_RULE_OUT:
         yield (
@@ -62,23 +66,23 @@ def _doubts(reading: Reading) -> Iterator[str]:
         )
 
 
+def _may_ring_higher(source: Source) -> bool:
+    """In a narrow band all that shows of an inner race may be its passage through the load zone."""
+    return source.comb.kurtosis > _IMPULSIVE or source.comb.size > _PLAIN_SWELL
+
+
 def _unnamed(sign: Sign, reading: Reading) -> str:
     """Why lines that are too large to pass over name no fault."""
-    word = FAULT_WORDS[str(sign.origin.fault)]
-    if sign.by_bursts or sign.source is None:
+    fault = str(sign.origin.fault)
+    word = FAULT_WORDS[fault]
+    if sign.by_bursts:
         return f"Bursts of impacts hint at the {word} frequency, but {sign.lacking or 'too weakly to name that fault'}."
-    own = sign.source.probability(lambda e: e.origin.fault == sign.origin.fault and is_damage(e, reading.evidence))
     rate = rate_of(sign.comb.position, reading)
-    if own < NAMING / 0.9:
-        rival = next(
-            e
-            for e in sign.source.explanations
-            if e.origin.fault != sign.origin.fault or not is_damage(e, reading.evidence)
-        )
-        whose = f" of {bearing_name(sign.origin)}" if sign.origin.fitted else ""
-        return (
-            f"Impacts at {rate} fit {fault_name(sign.origin.fault)}{whose}, but {_rival(rival, sign.source, reading)}."
-        )
+    if source := sign.source:
+        rivals = [e for e in source.explanations if e.origin.fault != fault or not is_damage(e, reading.evidence)]
+        if sum(rival.probability for rival in rivals) > _WORTH_NAMING_A_RIVAL:
+            whose = f" of {bearing_name(sign.origin)}" if sign.origin.fitted else ""
+            return f"Impacts at {rate} fit {fault_name(fault)}{whose}, but {_rival(rivals[0], source, reading)}."
     lacking = sign.lacking or "they are too weak to name that fault"
     return f"There are lines at the {word} frequency, {rate}, but {lacking}."
 

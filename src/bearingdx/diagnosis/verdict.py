@@ -10,7 +10,7 @@ from ..physics.reading import Reading
 from ..physics.signs import Sign, is_damage
 from ..recording import Recording
 from .assessment import Assessment
-from .doubts import doubt_about
+from .doubts import BAND_TO_JUDGE_SIZE, doubt_about
 from .envelope_findings import envelope_findings
 from .result import FAULT_WORDS, INCONCLUSIVE, NO_FAULT, EnvelopeView, FaultEvidence, SpeedCurve
 from .severity import severity_of
@@ -19,7 +19,7 @@ from .wording import bearing_name, order_and_elements
 _RIVAL_SHARE = 0.15  # of a fault's probability, from which a second bearing is listed
 _CURVE_POINTS = 64
 # Lines too shallow to show are never ruled out, so no bearing is cleared with more confidence than this.
-_SUREST_CLEARING = 0.95
+_SUREST_CLEARING, _SUREST_IN_A_NARROW_BAND = 0.95, 0.7
 
 
 def assess(reading: Reading, recording: Recording) -> Assessment:
@@ -56,11 +56,15 @@ def assess(reading: Reading, recording: Recording) -> Assessment:
         found = replace(found, other_bearings=_rival_bearings(shown, reading) if shown and shown.doubtful else [])
         return replace(found, reason=f"{doubt} Add `bearing`." if unattributed else doubt)
     where = "No fault frequency" if found.bearing else "No rate at which a bearing could strike"
+    reason, surest = f"{where} stands out as damage in any band.", _SUREST_CLEARING
+    if (bandwidth := reading.evidence.envelopes.bandwidth) < BAND_TO_JUDGE_SIZE:
+        reason += f" The signal ends at {bandwidth:.0f} Hz, so early damage that rings higher would not show."
+        surest = _SUREST_IN_A_NARROW_BAND
     return replace(
         found,
         verdict=NO_FAULT,
-        reason=f"{where} stands out as damage in any band.",
-        confidence=_SUREST_CLEARING * float(np.prod([1 - sign.probability for sign in signs.values()])),
+        reason=reason,
+        confidence=surest * float(np.prod([1 - sign.probability for sign in signs.values()])),
         severity="none",
     )
 

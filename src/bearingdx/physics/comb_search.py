@@ -18,7 +18,7 @@ _SEEDS, _SEED_POWER = 64, 5.0  # the strongest lines are tried as a comb's first
 _MOST_READ, _MOST_FOUND = 96, 14
 _LEAST_SIZE = 0.08
 # A comb at a multiple of another's rate, and under this share of its size, is only that one's higher harmonics.
-_MERE_HARMONIC = 0.45
+_MERE_HARMONIC = 0.3
 # A harmonic may lie this far from its place: in bins by noise, and as a share by slip that wanders.
 _SCATTER_BINS, _SCATTER_SHARE = 0.45, 0.0005
 # A depth is counted less this many standard deviations of the noise, so that noise adds nothing to a size.

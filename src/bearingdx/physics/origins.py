@@ -166,7 +166,7 @@ class _Weighing:
 
     @cached_property
     def votes(self) -> np.ndarray:
-        return self.shaft_lines.votes_apart_from(self.comb.position)
+        return self.shaft_lines.votes_apart_from(self.comb)
 
     @cached_property
     def support(self) -> np.ndarray:

@@ -19,6 +19,7 @@ from .signs import (
     is_stranger,
     may_be_a_rate,
     sign_of,
+    unmarked_sign,
 )
 from .speed import CONVINCING
 
@@ -107,7 +108,7 @@ def _speed(evidence: Evidence, leader: Sign | None) -> tuple[float, str]:
     shaft_lines, speeds = evidence.shaft_lines, evidence.shaft_lines.speeds
     if speeds.low == speeds.high:
         return speeds.low, "stated"
-    support = shaft_lines.votes_apart_from(leader.comb.position).sum(axis=0) if leader else shaft_lines.support
+    support = shaft_lines.votes_apart_from(leader.comb).sum(axis=0) if leader else shaft_lines.support
     if leader and leader.speed:
         best = int(np.searchsorted(speeds.values, leader.speed))
     else:
@@ -138,7 +139,7 @@ def _with_unmarked_faults(signs: dict[str, Sign], evidence: Evidence, speed: flo
     unmarked = [fault for fault in FAULTS if fault not in signs]
     places = [_likeliest_place(bearing.order(fault) * shaft.ratio * speed, speed, evidence) for fault in unmarked]
     for fault, comb in zip(unmarked, evidence.reader.read(np.array(places)), strict=True):
-        signs = signs | {fault: Sign(replace(origins[0], fault=fault), comb)}
+        signs = signs | {fault: unmarked_sign(replace(origins[0], fault=fault), comb, speed, evidence)}
     return {fault: signs[fault] for fault in FAULTS}
 
 

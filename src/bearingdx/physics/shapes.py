@@ -15,7 +15,7 @@ _IS_A_RATE = ([0.9, 1.0, 1.12], [0.01, 0.15, 1])
 _IS_A_HARMONIC = ([1.03, 1.08, 1.15], [29, 4, 0])
 # By kurtosis, and at most by the harmonics that stand out. Vanes and magnetic forces swell, where damage strikes.
 _IS_SMOOTH = ([0.4, 1.5, 5], [8, 1, 0.06])
-_MAY_BE_SMOOTH = ([3, 5], [8, 1])
+_MAY_BE_SMOOTH = ([3, 5], [8, 0.4])
 _IS_ONE_LINE = 30
 # Sharp impacts are less likely a bearing's if they never slip: if after this many, their higher harmonics keep
 # this share of the power within this many bins.
@@ -90,7 +90,7 @@ class Shape:
     def cage_lead(self, speed: float) -> float:
         """How much taller the sidebands are at any cage's speed than at that of its shaft."""
         cage_speeds = np.arange(max(_CAGE_ORDERS[0] * speed, NEAREST_SIDEBAND), _CAGE_ORDERS[1] * speed, 0.25)
-        sidebands = self.comb.clear_sidebands(np.append(cage_speeds, speed))
+        sidebands = self.comb.load_zone_sidebands(np.append(cage_speeds, speed))
         return float(sidebands[:-1].max(initial=0) - sidebands[-1] - self.comb.noise / 2)
 
     def _with_sidebands(self, sidebands: np.ndarray) -> np.ndarray:

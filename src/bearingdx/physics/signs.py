@@ -12,11 +12,13 @@ from .speed import CONVINCING
 
 # People stop machines on a named fault, so naming one takes more than ruling one out takes doubt.
 NAMING, SUSPECTING = 0.8, 0.3
+_SUSPECTING_IF_SHARP = 0.12  # for a large comb with many harmonics
 _UNSHOWN = 0.5  # the most for a fault that an analyst could not be shown
 
 # The size from which a comb is damage. Sound races show shallow lines and sound cages rattle; sound elements do not.
 DAMAGE_SIZE = {"inner_race": 0.42, "outer_race": 0.42, "ball": 0.25, "cage": 1.1}
 HEAVY_SIZE = 0.8
+_WITHOUT_GEOMETRY = 1.35  # times as large, since an element's smaller comb could be anywhere
 _DAMAGE_ODDS, _STEEPNESS = 5, 8  # at the size of damage, and the power of the size by which they grow
 _STRIKES = ([0.8, 2.5], [1, 1.3])  # a size counts for more where the band's kurtosis shows impacts, and not a swell
 
@@ -26,6 +28,7 @@ _DOUBTFUL = 0.57
 _MANY_HARMONICS, _DOUBTFUL_IF_SHARP = 4, 0.4
 # Where under this share of the signal is the machine's own, the bands that would show a comb deepest may be buried.
 _BURIED, _DOUBTFUL_IF_BURIED = 0.3, 0.25
+_THROUGH_NOISE = 20  # in surprise
 # For a cage the share falls as the kurtosis rises: hard impacts at its speed are those of a damaged element.
 _DOUBTFUL_CAGE = ([6, 15], [0.9, 0.3])
 
@@ -87,9 +90,21 @@ def sign_of(source: Source, fault: str, evidence: Evidence) -> Sign | None:
     comb = source.comb
     share = _damage_share(fault, comb)
     doubtful = share > _doubtful_share(fault, comb, evidence)
-    sign = Sign(fitting[0].origin, comb, source, belonging * damage_probability(share), doubtful, fitting[0].speed)
+    origin = fitting[0].origin
+    probability = belonging * damage_probability(share if origin.bearing else share / _WITHOUT_GEOMETRY)
+    sign = Sign(origin, comb, source, probability, doubtful, fitting[0].speed)
     lacking = _lacking(sign, fitting[0].speed, evidence)
     return sign.held_back(lacking) if lacking else sign
+
+
+def unmarked_sign(origin: Origin, comb: Comb, speed: float, evidence: Evidence) -> Sign:
+    """What lies at a fault's place where the search put no comb down to it."""
+    off_the_shaft = abs(comb.position - round(comb.position / speed) * speed) > NEAREST_SIDEBAND
+    # Sound bearings' lines do not show through that much noise, so any that do raise a doubt, whatever their size.
+    through_noise = evidence.envelopes.own_share[0] < _BURIED and comb.surprise > _THROUGH_NOISE and comb.harmonics > 1
+    if off_the_shaft and through_noise and str(origin.fault).endswith("race"):
+        return Sign(origin, comb, doubtful=True, lacking="the noise is too strong to judge their size")
+    return Sign(origin, comb)
 
 
 def _lacking(sign: Sign, speed: float, evidence: Evidence) -> str:
@@ -119,7 +134,7 @@ def _has_sidebands(sign: Sign, speed: float) -> bool:
 def _is_confirmed(speed: float, comb: Comb, evidence: Evidence) -> bool:
     """Whether a speed was measured, or shows in lines that are not this comb's."""
     speeds = evidence.shaft_lines.speeds
-    support = evidence.shaft_lines.votes_apart_from(comb.position).sum(axis=0)
+    support = evidence.shaft_lines.votes_apart_from(comb).sum(axis=0)
     return speeds.low == speeds.high or bool(support[np.searchsorted(speeds.values, speed)] > CONVINCING)
 
 
@@ -171,7 +186,8 @@ def is_stranger(source: Source, evidence: Evidence) -> bool:
     # A guess at another speed is no ground for passing over heavy impacts.
     trusted = [e for e in source.explanations if e.as_stated or comb.size < HEAVY_SIZE]
     harmless = [e for e in trusted if e.origin.kind in ("shaft", "electrical") or e.origin.fault == "cage"]
-    return 1 - sum(explanation.probability for explanation in harmless) > SUSPECTING
+    enough = _SUSPECTING_IF_SHARP if comb.harmonics >= _MANY_HARMONICS else SUSPECTING
+    return 1 - sum(explanation.probability for explanation in harmless) > enough
 
 
 def may_be_a_rate(source: Source) -> bool:

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..dsp.normal import normal_density
+from .combs import Comb
 from .lines import Peaks
 
 CONVINCING = 4.0  # log odds for a speed, as from one clear line at 1x
@@ -31,6 +32,7 @@ _SCATTER_BY_NOISE, _SCATTER_BINS, _SCATTER_SHARE = 0.7, 0.04, 0.0007
 _POWER_SPAN, _FLOOR_DOUBT = 5, 0.85
 _INDEPENDENT_BANDS = 20
 _OWN_BINS, _OWN_SHARE = 0.5, 0.002  # a line this near a comb's harmonic is that comb's
+_TOWERS = 4.0  # the prominence of a comb whose neighbours are all far smaller
 # The lines of one source are not independent witnesses, so their log odds count for only this much.
 _TEMPERING = 0.6
 
@@ -88,11 +90,17 @@ class ShaftLines:
         """The log odds of each speed."""
         return self.votes.sum(axis=(0, 1))
 
-    def votes_apart_from(self, comb: float) -> np.ndarray:
+    def votes_apart_from(self, comb: Comb) -> np.ndarray:
         """Each harmonic's log odds, without the lines of a comb whose origin is in question."""
-        multiple = self.positions / comb
-        others = np.abs(multiple - np.maximum(np.rint(multiple), 1)) > _OWN_BINS / comb + _OWN_SHARE * multiple
+        others = ~_is_multiple(self.positions, comb.position)
+        if comb.prominence > _TOWERS:
+            # Unequal elements give an outer race lesser lines at whole fractions of its rate, which pass for a shaft's.
+            others[1] &= ~_is_multiple(comb.position, self.speeds.values)
         return (self.votes * others).sum(axis=0)
+
+
+def _is_multiple(position: np.ndarray | float, of: np.ndarray | float) -> np.ndarray:
+    return np.abs(position - np.maximum(np.rint(position / of), 1) * of) < _OWN_BINS + _OWN_SHARE * position
 
 
 def _votes(peaks: Peaks, places: np.ndarray, shows: np.ndarray, bands: int) -> tuple[np.ndarray, np.ndarray]:
