@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import speed_commands
+import speed_diagnosis
 import speed_models
 import speed_signals
 from common import chosen, hardware, print_table
@@ -16,7 +17,9 @@ SECTIONS = {
     "morse": speed_signals.morse,
     "images": speed_signals.images,
     "vmd": speed_signals.decomposition,
-    "diagnose": speed_signals.diagnosis,
+    "diagnose": speed_diagnosis.beside_peer,
+    "search": speed_diagnosis.searching,
+    "release": speed_diagnosis.beside_release,
     "files": speed_commands.files,
     "text": speed_signals.text_tables,
     "commands": speed_commands.commands,

@@ -1,10 +1,6 @@
 """The signal processing and the training-free diagnosis, in the library."""
 
-import subprocess
-import sys
-import venv
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -16,18 +12,6 @@ from bearingdx.dsp.images import scalogram_images
 from bearingdx.dsp.morse import morse_magnitudes, morse_scales
 from bearingdx.dsp.threads import cores, in_threads
 from bearingdx.dsp.vmd import vmd
-from bearingdx.physics.simulator import simulate
-
-PEER = "predictive-maintenance-mcp==0.13.0"
-PEER_LOOP = """
-import sys, numpy as np
-from predictive_maintenance_mcp.diagnostics.bearing_analyzer import check_frequency_set
-x = np.load(sys.argv[1])
-hz = {"BPFO": 107.36, "BPFI": 162.19, "BSF": 70.58, "FTF": 11.93}
-for line in sys.stdin:
-    check_frequency_set(x, 12000.0, hz, 1797.0)
-    print(flush=True)
-"""
 
 
 def windows(count, length):
@@ -115,26 +99,3 @@ def text_tables(folder):
     for name, path in (("blanks", blanks), ("commas", commas)):
         seconds, peak = seconds_and_peak("inspect", path)
         yield alone(f"`inspect`, {path.stat().st_size / 1e6:.0f} MB of text between {name}", f"{seconds:.2f} s, {peak}")
-
-
-def diagnosis(folder):
-    home = Path("build/peer")
-    if not (home / "installed").exists():
-        venv.create(home, with_pip=True)
-        subprocess.run([home / "bin/pip", "install", "--quiet", PEER], check=True, stdout=sys.stderr)
-        (home / "installed").touch()
-    recording = bearingdx.read(data() / "cwru/105.mat", channel="DE", rate=12_000, unit="g").cut(0, 120_000)
-    np.save(folder / "peer.npy", recording.samples)
-    command = [home / "bin/python", "-c", PEER_LOOP, folder / "peer.npy"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as peer:
-
-        def theirs():
-            peer.stdin.write(b"\n")
-            assert peer.stdout.readline()
-
-        seconds = side_by_side(partial(bearingdx.diagnose, recording, "6205"), theirs, rounds=25)
-    yield compared("`diagnose`, 10 s at 12 kHz", seconds[0], "predictive-maintenance-mcp 0.13.0", seconds[1])
-    for rate, length in ((8000, 8009), (25_600, 100_003), (48_828, 1_464_841)):
-        recording = simulate("ball", rate=rate, seconds=length / rate)
-        (ours,) = side_by_side(partial(bearingdx.diagnose, recording, "6205"))
-        yield alone(f"`diagnose`, {length} samples at {rate} Hz", ours)
