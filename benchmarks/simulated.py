@@ -56,14 +56,14 @@ class Housing:
         self.rpm = np.broadcast_to(rpm, length).astype(float)
         self.time, self.turns = np.arange(length) / rate, np.cumsum(self.rpm) / 60 / rate
         self.resonances = [hz for hz in self.rng.uniform([1000, 2500], [1800, 4500]) if hz < 0.45 * rate]
-        self.samples = 0.02 * self._noise() + 0.03 * self._ring(self._noise())
+        self.samples = 0.02 * self._noise() + 0.03 * self.ring(self._noise())
         for order in range(1, 5):
             self.tone(order, self.rng.uniform(0.005, 0.03) / order**0.5)
 
     def _noise(self):
         return self.rng.standard_normal(len(self.time))
 
-    def _ring(self, force):
+    def ring(self, force):
         rung = sum(signal.lfilter(*signal.iirpeak(hz, 10, fs=self.rate), force) for hz in self.resonances)
         return rung / rung.std()
 
@@ -79,7 +79,7 @@ class Housing:
         if load_order:
             sizes *= 0.1 + np.maximum(np.cos(2 * np.pi * load_order * turns), 0)
         force = np.bincount(np.searchsorted(self.turns, turns), sizes, len(self.time) + 1)[:-1]
-        self.samples += rms * self._ring(force)
+        self.samples += rms * self.ring(force)
         return self
 
     def fault(self, kind, bearing, rms=0.15, *, ratio=1.0, slip=0.004):
@@ -102,7 +102,7 @@ class Housing:
             self.impacts(1, self.rng.uniform(0.03, 0.1))
         elif kind == "knocks":
             places = self.rng.integers(len(self.time), size=self.rng.integers(1, 12))
-            self.samples += 0.03 * self._ring(np.bincount(places, minlength=len(self.time)).astype(float))
+            self.samples += 0.03 * self.ring(np.bincount(places, minlength=len(self.time)).astype(float))
         elif kind == "converter":
             supply = 1.012 * self.rng.integers(1, 4) * self.turns
             for side in (-4, -2, 0, 2, 4):

@@ -118,7 +118,7 @@ def in_bursts(housing, order, count):
     force, period = np.zeros(len(housing.time)), 60 * housing.rate / housing.rpm[0] / order
     for start in housing.rng.uniform(0, len(force) - 12 * period, count):
         force[(start + period * np.arange(10)).astype(int)] += housing.rng.lognormal(0, 0.3, 10)
-    housing.samples += 0.1 * housing._ring(force)
+    housing.samples += 0.1 * housing.ring(force)
     return housing
 
 
@@ -135,7 +135,7 @@ def test_two_knocks_one_ball_period_apart_name_nothing():
     bearing, housing = BEARINGS["6205"], Housing(1797, 65_536)
     force = np.zeros(65_536)
     force[[30_000, 30_000 + round(12_800 / 29.95 / bearing.order("ball"))]] = 1
-    housing.samples += 0.1 * housing._ring(force)
+    housing.samples += 0.1 * housing.ring(force)
     assert housing.diagnose(bearing).verdict not in FAULTS
 
 
@@ -175,3 +175,11 @@ def test_a_narrow_band_is_cleared_only_if_featureless_and_then_says_so():
     quiet, swelling = Housing(1485, 4096, 5120).diagnose(MOTOR), Housing(1485, 4096, 5120).swell(1, 0.6).diagnose(MOTOR)
     assert quiet.verdict == "no_fault_found" and quiet.confidence < 0.8 and "ends at 2560 Hz" in quiet.reason
     assert swelling.verdict == "inconclusive"
+
+
+def test_a_few_hard_knocks_name_no_fault():
+    for seed in range(150):
+        housing = Housing(seed=seed)
+        places = housing.rng.integers(8192, size=housing.rng.integers(2, 20))
+        housing.samples += 0.2 * housing.ring(np.bincount(places, housing.rng.lognormal(0, 0.5, len(places)), 8192))
+        assert housing.diagnose("6309").verdict not in FAULTS

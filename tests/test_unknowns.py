@@ -193,3 +193,15 @@ def test_five_revolutions_and_a_designation_are_enough():
 def test_a_converter_at_any_supply_frequency_is_no_fault_and_moves_no_speed(bearing, rpm):
     found = Housing(rpm, 16_384, seed=rpm).disturb("converter").diagnose(bearing)
     assert (found.verdict, found.rpm) == ("no_fault_found", pytest.approx(rpm, rel=0.003))
+
+
+@pytest.mark.parametrize("fault", ["outer_race", "inner_race"])
+def test_a_speed_that_swings_far_past_its_nameplate_names_the_fault_or_none(fault):
+    housing = Housing(np.interp(TIME, [0, 0.6, 1], [900, 1700, 1300]), len(TIME)).fault(fault, BEARINGS["6205"])
+    assert housing.diagnose("6205", rpm=1400).verdict in (fault, "inconclusive")
+
+
+@pytest.mark.parametrize("fault", ["outer_race", "inner_race"])
+def test_a_tachometer_on_another_machine_clears_no_fault(fault):
+    housing = Housing(1485, len(TIME)).fault(fault, BEARINGS["6205"])
+    assert housing.diagnose("6205", tacho=1485 * run_up(TIME)).verdict == "inconclusive"

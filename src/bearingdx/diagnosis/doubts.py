@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..physics.bearing import FAULTS
+from ..physics.bursts import rhythm_by_chance
 from ..physics.evidence import Source, fastest_order
 from ..physics.origins import Explanation
 from ..physics.reading import Reading
@@ -21,6 +22,7 @@ _HIDING_SIZE, _IMPULSIVE, _UNRESOLVED_BINS, _CONCEIVABLE = 0.8, 1.5, 0.5, 0.01
 _MAY_BE_A_RATE, _PLAINLY_A_RATE = 1.03, 1.3  # in prominence
 _SLOWEST_RACE = 3  # the lowest multiple of shaft speed that a race may strike at
 _WORTH_NAMING_A_RIVAL = 0.11  # the probability of all other origins together
+_RHYTHM_BY_CHANCE = 1e-4
 _ADVICE = "Record at 10000 Hz or more."
 
 
@@ -37,6 +39,8 @@ def _doubts(reading: Reading) -> Iterator[str]:
         yield _stranger(strangers[0], reading)
     yield from (_unnamed(sign, reading) for sign in doubtful)
     yield from _coincidences(reading)
+    if _has_hidden_rhythm(reading):
+        yield "Impacts come in a rhythm, but leave no steady lines. Check the speed, and any tachometer and its pulses."
 
     bandwidth = evidence.envelopes.bandwidth
     fastest_hz = evidence.hz(fastest_order(evidence.machine) * reading.speed)
@@ -64,6 +68,15 @@ def _doubts(reading: Reading) -> Iterator[str]:
             "No fault shows, but neither does the speed, and a speed that changes unseen would smear a fault's lines. "
             "Give the speed more closely, or record a tachometer."
         )
+
+
+def _has_hidden_rhythm(reading: Reading) -> bool:
+    """Whether there are regular impacts that no large comb accounts for."""
+    evidence, envelopes = reading.evidence, reading.evidence.in_time
+    row = int((envelopes.kurtosis * envelopes.whitened).argmax())
+    if envelopes.kurtosis[row] < _IMPULSIVE or any(s.comb.size > _HIDING_SIZE / 2 for s in evidence.sources):
+        return False
+    return rhythm_by_chance(envelopes, row) < _RHYTHM_BY_CHANCE
 
 
 def _may_ring_higher(source: Source) -> bool:

@@ -60,6 +60,8 @@ def examine(
         )
     if angle:
         pooled = replace(pooled, speed_source="tachometer")
+        if recording.tacho and recording.tacho.kind == "speed" and speed and speed.nominal == recording.rpm:
+            speed = None  # nobody stated it: it is that channel's median
     return replace(pooled, warnings=[*warnings, *_speed_warnings(pooled, speed), *pooled.warnings])
 
 

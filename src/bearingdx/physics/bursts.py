@@ -21,6 +21,8 @@ _IMPULSIVE = 4.0
 # An impact stands this many standard deviations above the envelope between impacts, and this share of the hardest.
 _IMPACT_HEIGHT, _IMPACT_SHARE = 5, 0.15
 _ON_TIME, _AROUND = 0.1, 0.65  # of a period: lags that fit it, and those that they are compared with
+_SAME_GAP, _LIKE_GAP = 0.06, 0.3  # the same, as log ratios of one gap to the next
+_RINGING_SECONDS = 0.002  # peaks nearer than this are one impact
 _LOG_NOISE_VARIANCE = np.pi**2 / 6  # of the log of an exponentially distributed power
 
 
@@ -76,16 +78,35 @@ def pairs_by_chance(envelopes: Envelopes, bursts: Bursts) -> float:
 
     Two hard knocks that happen to be one period apart raise a hump too, so the impacts are counted.
     """
-    spectrum = envelopes.spectra[bursts.row]
+    period = 1 / bursts.position
+    impacts = _impacts(envelopes, bursts.row, apart=(1 - _AROUND) * period)
+    lags = np.concatenate([impacts[step:] - impacts[:-step] for step in range(1, 5)]) / period
+    return _by_chance(np.abs(lags - 1), _ON_TIME, _AROUND)
+
+
+def rhythm_by_chance(envelopes: Envelopes, row: int) -> float:
+    """How often random impacts would repeat their last gap as often as these do.
+
+    This needs no speed, so it also sees a fault whose lines were smeared by a speed that was not followed.
+    """
+    gaps = np.diff(_impacts(envelopes, row, apart=_RINGING_SECONDS / envelopes.seconds))
+    return _by_chance(np.abs(np.diff(np.log(gaps))), _SAME_GAP, _LIKE_GAP)
+
+
+def _impacts(envelopes: Envelopes, row: int, apart: float) -> np.ndarray:
+    """Their places, as shares of the stretch. Of those nearer than `apart`, the hardest."""
+    spectrum = envelopes.spectra[row]
     envelope = fft.irfft(spectrum, fft.next_fast_len(4 * len(spectrum), real=True))
-    period = len(envelope) / bursts.position
     quiet, usual = np.quantile(envelope, [0.16, 0.5])
     tall = envelope > usual + max(_IMPACT_HEIGHT * (usual - quiet), _IMPACT_SHARE * envelope.max())
-    impacts = np.flatnonzero(tall & (envelope == maximum_filter1d(envelope, max(3, int(2 * (1 - _AROUND) * period)))))
-    lags = np.concatenate([impacts[step:] - impacts[:-step] for step in range(1, 5)]) / period
-    on_time = np.count_nonzero(np.abs(lags - 1) < _ON_TIME)
-    off_time = np.count_nonzero(np.abs(lags - 1) < _AROUND) - on_time
-    return float(bdtrc(on_time - 1, on_time + off_time, _ON_TIME / _AROUND)) if on_time else 1.0
+    hardest = envelope == maximum_filter1d(envelope, max(3, int(2 * apart * len(envelope))))
+    return np.flatnonzero(tall & hardest) / len(envelope)
+
+
+def _by_chance(misses: np.ndarray, near: float, around: float) -> float:
+    """The chance of so many misses under `near`, were those under `around` spread evenly."""
+    hits = np.count_nonzero(misses < near)
+    return float(bdtrc(hits - 1, np.count_nonzero(misses < around), near / around)) if hits else 1.0
 
 
 def _running_mean(level: np.ndarray, width: int) -> np.ndarray:

@@ -27,12 +27,15 @@ _NOISE_MARGIN = 1.5
 _TONAL_KURTOSIS = -0.2
 # Modulated noise has a kurtosis of at least this many times its squared depths. Beats fall far short of it.
 _KURTOSIS_PER_SQUARED_DEPTH = 1.3
+_OWN_IMPACTS = 20  # a kurtosis over this many times what the comb implies is that of other impacts
 # Beats stay in their tones' band, and whitening removes them. So unless its band is impulsive, a comb must keep this
 # share of its surprise, above what chance gives, in a whitened band or a separate one.
 _SURVIVING_SHARE, _BY_CHANCE = 0.1, 6.0
 # Damage rings a wide band, and of many narrow ones some are deep by chance: each halving of the whole band, or
 # of one this wide, takes 8 % off a size.
 _WIDTH_EXPONENT, _WIDE_HZ = 0.12, 10_000.0
+# A few hard knocks ripple the whole spectrum, which noise does not. By a band's kurtosis, its surprise counts for this.
+_FEW_KNOCKS = ([15, 60], [1, 0.5])
 # A band counts towards a comb's size if noise would match its lines, at that one place, under once in e^this.
 _LEAST_SURPRISE = 9.0
 # Sidebands are read over the bands that reach these shares of the comb's best surprise and size.
@@ -103,12 +106,16 @@ class CombReader:
         places = places[..., None]
         miss = (lines.position.take(found) - places) / (_SCATTER_BINS + _SCATTER_SHARE * places)
         closeness = np.exp(np.maximum(np.square(np.square(miss)) / -2, -30))
-        surprise = _surprise(lines.surprise.take(found) * closeness) * self.usable
+        surprise = _surprise(lines.surprise.take(found) * closeness) * self._reliability
         depths = self._sure_depths.take(found) * closeness
         # Impacts cannot give higher harmonics without the first, so none counts for much more than it does.
         depths = np.minimum(depths, 2 * depths[:, :1])
         sizes = depths.sum(axis=1) * self._not_beats(depths, surprise) * self._scale * (surprise > _LEAST_SURPRISE)
         return _Readings(positions, found, closeness, surprise, sizes)
+
+    @cached_property
+    def _reliability(self) -> np.ndarray:
+        return self.usable * np.interp(self.envelopes.kurtosis, *_FEW_KNOCKS)
 
     @cached_property
     def _sure_depths(self) -> np.ndarray:
@@ -128,7 +135,7 @@ class CombReader:
         witnesses = envelopes.whitened | envelopes.apart[surprise.argmax(axis=1)]
         elsewhere = (surprise * witnesses).max(axis=1, keepdims=True) - _BY_CHANCE
         survives = elsewhere / (_SURVIVING_SHARE * surprise + 1e-9)
-        impulsive = (kurtosis - scatter) / envelopes.own_share**2
+        impulsive = (kurtosis - scatter) / envelopes.own_share**2 * (as_modulated < _OWN_IMPACTS)
         credit = np.minimum(np.square(as_modulated.clip(0, 1)), np.maximum(survives, np.square(impulsive.clip(0, 1))))
         return np.where(envelopes.whitened, 1, credit)
 

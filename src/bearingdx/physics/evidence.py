@@ -28,7 +28,9 @@ _LINE_POWER = 5.0
 _LEAST_PROMINENCE, _MOST_SOURCES = 0.9, 8
 # Combs are ranked by size times this power of their prominence, which stops counting where it is plain.
 _PROMINENCE_POWER, _PLAINLY_A_RATE = 4, 1.3
-_STEADY, _REVOLUTIONS_TO_DRIFT = 8.0, 60  # log odds, as from two clear lines; revolutions
+_REVOLUTIONS_TO_DRIFT = 60
+_STEADY = ([30, 120], [8, 14])  # by the revolutions: the log odds from two or three clear lines
+MORE_THAN_DRIFT = 0.05  # a change of speed, peak to peak
 _KURTOSIS_BY_CHANCE = 4  # standard deviations
 _SMEARS_MAINS = 0.01  # a change of speed, peak to peak
 
@@ -52,10 +54,15 @@ class Source:
 @dataclass(frozen=True)
 class Evidence:
     machine: Machine
-    envelopes: Envelopes
+    in_time: Envelopes
     speeds: Speeds
     speed_curve: np.ndarray | None  # over its mean, at even steps of time; None for a steady speed
     floor_bins: int
+
+    @cached_property
+    def envelopes(self) -> Envelopes:
+        """At even steps of shaft angle."""
+        return self.in_time if self.speed_curve is None else self.in_time.in_angle(turns_of(self.speed_curve))
 
     @cached_property
     def reader(self) -> CombReader:
@@ -124,18 +131,20 @@ def gather(
     revolutions = usual_hz * envelopes.seconds
     # Sharp lines at the stated speed show that it holds, though a long stretch may still drift a little.
     # Nor is there anything to smear where no band has impacts.
-    sharp = steady.shaft_lines.support[steady.shaft_lines.speeds.inside].max() > _STEADY
+    support = steady.shaft_lines.support[steady.shaft_lines.speeds.inside].max()
+    sharp = support > np.interp(revolutions, *_STEADY)
     smooth = (envelopes.kurtosis < _KURTOSIS_BY_CHANCE * envelopes.kurtosis_scatter).all()
     holds = bool(speed.nominal) and bool(sharp or smooth)
     if holds and revolutions < _REVOLUTIONS_TO_DRIFT:
         return steady
-    curve = follow_speed(_guides(envelopes, revolutions), revolutions, widely=not holds)
+    guides = _guides(envelopes, revolutions)
+    curve = follow_speed(guides, revolutions, widely=not holds)
+    if holds and curve is not None and np.ptp(curve) > MORE_THAN_DRIFT:  # the lines were those of a turning point
+        curve = follow_speed(guides, revolutions)
     return steady if curve is None else _read(envelopes, machine, speed, curve)
 
 
 def _read(envelopes: Envelopes, machine: Machine, speed: StatedSpeed, curve: np.ndarray | None) -> Evidence:
-    if curve is not None:
-        envelopes = envelopes.in_angle(turns_of(curve))
     per_rpm = envelopes.seconds / 60
     speeds = Speeds.of(speed.low * per_rpm, speed.high * per_rpm, speed.nominal and speed.nominal * per_rpm)
     floor_bins = max(_LEAST_FLOOR_BINS, int(_FLOOR_ORDERS * speed.usual * per_rpm))

@@ -7,7 +7,7 @@ import numpy as np
 from .bearing import FAULTS
 from .bursts import Bursts, find_bursts, pairs_by_chance
 from .combs import HARMONICS, Comb
-from .evidence import Evidence, Source
+from .evidence import MORE_THAN_DRIFT, Evidence, Source
 from .origins import Origin
 from .signs import (
     DAMAGE_SIZE,
@@ -190,9 +190,19 @@ def _with_bursts(signs: dict[str, Sign], evidence: Evidence, speed: float, stran
     if share > 1 or chance < _PAIRS_TO_DOUBT:
         sign = replace(sign, origin=origin, probability=damage_probability(share), doubtful=True, by_bursts=True)
         unexplained = any(not _in_hump(source, bursts) for source in strangers)
+        if _may_be_smeared(evidence):
+            sign = sign.held_back("a race's lines would look the same if the speed was followed badly")
         if unexplained or chance > _PAIRS_TO_NAME or bursts.score < _BURSTS_LEAD * bursts.rival:
             sign = sign.held_back("they may be knocks that fell one period apart")
     return signs | {"ball": sign}
+
+
+def _may_be_smeared(evidence: Evidence) -> bool:
+    """Whether the speed changes widely, without both a tachometer and sharp shaft lines to vouch for it."""
+    if evidence.speed_curve is None or np.ptp(evidence.speed_curve) < MORE_THAN_DRIFT:
+        return False
+    speeds = evidence.shaft_lines.speeds
+    return speeds.low != speeds.high or bool(evidence.shaft_lines.support[speeds.inside].max() < 2 * CONVINCING)
 
 
 def _in_hump(source: Source, bursts: Bursts) -> bool:
