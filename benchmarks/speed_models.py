@@ -51,7 +51,7 @@ def manifest():
 
 def epoch(folder):
     dataset = bearingdx.load_dataset(manifest()).at_rate(12_000)
-    settings, split = Settings("phdn", epochs=EPOCHS), time_split(dataset.examples)
+    settings, split = Settings("phdn", epochs=EPOCHS, as_in_paper=True), time_split(dataset.examples)
     steps = []
     began = time.perf_counter()
     ours = train_split(settings, split, dataset.labels, watcher=lambda _: steps.append(time.perf_counter()))

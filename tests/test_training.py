@@ -20,6 +20,7 @@ from bearingdx import BearingdxError, Recording
 from bearingdx.datasets.examples import Dataset, Example
 from bearingdx.datasets.windows import Windows
 from bearingdx.dsp.rates import resample
+from bearingdx.experiments.runs import Run
 from bearingdx.predictor import devices
 from bearingdx.predictor.torch_backend import build_scorer
 from bearingdx.training import fitting, loop
@@ -90,6 +91,15 @@ def test_a_gpu_is_taken_only_if_a_step_on_it_matches_the_processors(monkeypatch,
     monkeypatch.setattr(devices, "_trial_gradient", on)
     monkeypatch.setattr(devices, "matches_the_processor", devices.matches_the_processor.__wrapped__)
     assert devices.best_device().type == chosen
+
+
+def test_phdn_cools_down_after_one_good_epoch_but_reproduce_keeps_the_papers_recipe():
+    history = [Epoch(1, 0.1, 0.1, 0.9, 1), Epoch(2, 0.1, 0.1, 0.99, 1)]
+    ours, papers = fitting.Settings("phdn").recipe, Run("phdn", "paper", "paper", 0).settled().settings.recipe
+    assert [loop._planned_epochs(history, recipe) for recipe in (ours, papers)] == [4, 50]
+    assert (papers.batch_size, papers.learning_rate, papers.new_layer_gain) == (32, 1e-4, 1)
+    drawn = [np.concatenate(loop._batches(3000, recipe, np.random.default_rng(0))) for recipe in (ours, papers)]
+    assert [len(set(each)) for each in drawn] == [1024, 3000]
 
 
 def test_a_cache_too_small_for_the_data_changes_nothing(monkeypatch):

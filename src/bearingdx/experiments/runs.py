@@ -62,9 +62,7 @@ class Run:
         """With defaults spelled out, so that cells which ask for the same work share it."""
         entry = architecture(self.arch)
         size = self.image_size or (QUICK_IMAGE if self.budget == "quick" else 224)
-        return replace(
-            self, image_size=size if entry.backbone else None, batch_size=self.batch_size or entry.recipe.batch_size
-        )
+        return replace(self, image_size=size if entry.backbone else None, batch_size=self.settings.recipe.batch_size)
 
     @property
     def settings(self) -> Settings:
@@ -77,6 +75,7 @@ class Run:
             pretrained=self.pretrained,
             seed=self.seed,
             stop_early=self.budget == "quick",
+            as_in_paper=True,
             cool_down=False,  # the quick budget has no time for it, and the paper budget never stops early
         )
 
@@ -141,7 +140,7 @@ def perform(job: Job) -> dict[str, Any]:
             if run.budget == "quick":
                 known, rest = (known.at_most(QUICK_WINDOWS[run.paper] // 4), rest.at_most(QUICK_TEST_WINDOWS // 2))
             epochs = _epochs(run, len(known), QUICK_WINDOWS[run.paper] // 4)
-            tuned, _ = fine_tune(model, known, epochs=epochs, seed=run.seed)
+            tuned, _ = fine_tune(model, known, settings.recipe, epochs=epochs, seed=run.seed)
             name = f"to {target} with {fraction}"
             measures[name], tested[name] = _accuracy(tuned, rest), len(rest)
     return {

@@ -40,6 +40,10 @@ class Network(nn.Module):
         """
         return self(**views), torch.zeros_like(distance)
 
+    def pretrained_parameters(self) -> list[nn.Parameter]:
+        """Those that start from ImageNet's, and so learn more slowly than the rest."""
+        return []
+
     def frozen(self, image: Tensor) -> Tensor:
         """The part of the work on an image that training never changes, and so does once."""
         return image

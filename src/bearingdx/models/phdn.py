@@ -66,6 +66,9 @@ class ImageBranch(Network):
         self.backbone = Backbone(shape)
         self.head = classifier(self.backbone.width + self.other_features, shape.classes)
 
+    def pretrained_parameters(self) -> list[nn.Parameter]:
+        return list(self.backbone.parameters()) if self.backbone.is_frozen else []
+
     def frozen(self, image: Tensor) -> Tensor:
         return self.backbone.frozen(image)
 

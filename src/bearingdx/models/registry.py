@@ -31,6 +31,9 @@ class Recipe:
     steps: int | None = None  # batches in an epoch, however much data there is; None is one pass
     noise_db: float | None = None  # the lowest SNR that the network's `augment` trains with
     reduced_precision: bool = False  # pays only for large matrix products
+    most_windows: int | None = None  # in an epoch; of more, each epoch draws this many
+    new_layer_gain: float = 1.0  # of the learning rate, for the layers outside a pretrained backbone
+    good_enough: float | None = None  # a validation accuracy at which the cooldown starts at once
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Architecture:
     denoise: bool = False
     backbone: str | None = None  # timm weights; the network also takes a scalogram image
     evidence: bool = False  # the network also takes physical fault evidence
+    paper_recipe: Recipe | None = None  # for `reproduce`, where the default recipe is not the paper's
     fused: bool = False  # the evidence joins the network's answer afterwards, and stands alone on other machines
 
     def network_class(self) -> "type[Network]":
@@ -66,12 +70,15 @@ class Architecture:
 
 
 _PHDN = Recipe(50, 32, 1e-4, 5e-5, warmup=0, cooldown=2, stride=0.5, reduced_precision=True)
+# The paper's rate suits the pretrained layers, and holds back the others. Small batches need less memory.
+_PHDN_SOONER = replace(_PHDN, batch_size=16, most_windows=1024, new_layer_gain=5, good_enough=0.98)
 _COMPACT = Recipe(12, 64, 6e-3, 1e-2, warmup=0.15, patience=None, stride=1 / 16, steps=80, noise_db=-14)
 _CONVNEXT = "convnext_tiny.fb_in1k"
 
 
 def _first_paper(name: str, network: str, summary: str, backbone: str | None = None) -> Architecture:
-    return Architecture(name, f"phdn:{network}", summary, None, 64, _PHDN, backbone=backbone)
+    recipe = _PHDN_SOONER if backbone == _CONVNEXT else _PHDN
+    return Architecture(name, f"phdn:{network}", summary, None, 64, recipe, backbone=backbone, paper_recipe=_PHDN)
 
 
 def _second_paper(name: str, network: str, summary: str, *, denoise: bool = False) -> Architecture:

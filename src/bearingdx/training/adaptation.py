@@ -15,7 +15,7 @@ from ..datasets.splits import first_share, seen_codes, without_seen
 from ..datasets.windows import Windows
 from ..diagnosis.result import INCONCLUSIVE
 from ..errors import InputError, UsageError, require_positive
-from ..models.registry import architecture
+from ..models.registry import Recipe, architecture
 from ..outputs import check_output
 from ..predictor.meanings import decide_meanings
 from ..predictor.model import Model
@@ -93,7 +93,8 @@ def adapt(
         raise InputError(
             f"{dataset.name}: gives fewer than two windows to learn from; raise --fraction, or record for longer"
         )
-    adapted, history = fine_tune(source, windows, epochs=epochs, seed=seed, watcher=watcher)
+    recipe = architecture(source.spec.arch).recipe
+    adapted, history = fine_tune(source, windows, recipe, epochs=epochs, seed=seed, watcher=watcher)
     adapted = replace(adapted, seen=np.union1d(source.seen, seen_codes(known)))
     if fusion := source.spec.fusion:
         adapted = replace(adapted, spec=replace(adapted.spec, fusion=with_machines_of(fusion, known)))
@@ -115,7 +116,13 @@ def adapt(
 
 
 def fine_tune(
-    source: Model, windows: Windows, *, epochs: int | None = None, seed: int = 0, watcher: Watcher | None = None
+    source: Model,
+    windows: Windows,
+    recipe: Recipe,
+    *,
+    epochs: int | None = None,
+    seed: int = 0,
+    watcher: Watcher | None = None,
 ) -> tuple[Model, list[Epoch]]:
     """A short, fixed schedule: too little signal can be spared to validate on, so the calibration stays."""
     scorer = copy.deepcopy(source.scorer)
@@ -123,13 +130,13 @@ def fine_tune(
         raise UsageError(
             f"{source.spec.arch} is not a network, and cannot be fine-tuned; train it again on all the data"
         )
-    recipe = architecture(source.spec.arch).recipe
     recipe = replace(
         recipe,
         epochs=epochs or _EPOCHS,
         learning_rate=min(recipe.learning_rate, max(_LEARNING_RATE, recipe.learning_rate / 5)),
         steps=recipe.steps and -(-recipe.steps // 3),
         patience=None,
+        new_layer_gain=1,  # none is new any more
     )
     # Labels that the new data lack must not be trained away.
     scorer.network.absent_labels = [i for i in range(len(source.labels)) if i not in windows.labels]

@@ -63,7 +63,7 @@ class Checkpoint:
         state.best = groups.pop("best")
         state.history = [Epoch(**epoch) for epoch in json.loads(metadata["history"])]
         # The fused optimiser walks memory, so each moment must be laid out as its parameter is.
-        parameters = state.optimizer.param_groups[0]["params"]
+        parameters = [parameter for group in state.optimizer.param_groups for parameter in group["params"]]
         moments = {
             int(index): {
                 name: torch.empty_like(parameters[int(index)]).copy_(tensor) if name != "step" else tensor

@@ -52,6 +52,7 @@ class Settings:
     meanings: Mapping[str, str | None] | None = None  # by label, where its words do not say or mislead
     stop_early: bool = True
     cool_down: bool = True
+    as_in_paper: bool = False
 
     def __post_init__(self) -> None:
         entry = architecture(self.arch)
@@ -67,7 +68,8 @@ class Settings:
 
     @property
     def recipe(self) -> Recipe:
-        recipe = architecture(self.arch).recipe
+        entry = architecture(self.arch)
+        recipe = entry.paper_recipe if self.as_in_paper and entry.paper_recipe else entry.recipe
         patience = recipe.patience if self.stop_early else None
         return replace(
             recipe,

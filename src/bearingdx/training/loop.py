@@ -54,7 +54,12 @@ def fit(
     trainable = [parameter for parameter in network.parameters() if parameter.requires_grad]
     if not trainable:
         return []
-    optimizer = torch.optim.AdamW(trainable, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
+    pretrained = set(network.pretrained_parameters())
+    groups = [
+        {"params": [parameter for parameter in trainable if (parameter in pretrained) == kind], "gain": gain}
+        for kind, gain in ((True, 1), (False, recipe.new_layer_gain if pretrained else 1))
+    ]
+    optimizer = torch.optim.AdamW(groups, recipe.learning_rate, weight_decay=recipe.weight_decay, fused=True)
     state = State(network, optimizer)
     if checkpoint:
         checkpoint.restore(state)
@@ -72,9 +77,12 @@ def fit(
                     module.eval()
         total = torch.zeros((), device=train.device)
         for step, chosen in enumerate(batches):
-            optimizer.param_groups[0]["lr"] = _learning_rate(recipe, number + step / len(batches), end)
-            loss = _loss(scorer, train, chosen)
-            loss.backward()
+            for group in optimizer.param_groups:
+                group["lr"] = group["gain"] * _learning_rate(recipe, number + step / len(batches), end)
+            # Left to itself, a GPU sums in whatever order comes, and a seed would not repeat a run.
+            with torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, deterministic=True):
+                loss = _loss(scorer, train, chosen)
+                loss.backward()
             optimizer.step()
             optimizer.zero_grad()
             total += loss.detach()
@@ -118,7 +126,7 @@ def _loss(scorer: Scorer, feed: Feed, chosen: np.ndarray) -> Tensor:
 
 def _batches(count: int, recipe: Recipe, rng: np.random.Generator) -> list[np.ndarray]:
     """Batches of nearly equal size: a last one of a single window would break batch norm."""
-    total = recipe.steps * recipe.batch_size if recipe.steps else count
+    total = recipe.steps * recipe.batch_size if recipe.steps else min(count, recipe.most_windows or count)
     order = np.concatenate([rng.permutation(count) for _ in range(-(-total // count))])[:total]
     return np.array_split(order, min(-(-total // recipe.batch_size), total // 2))
 
@@ -137,13 +145,17 @@ def _learning_rate(recipe: Recipe, elapsed: float, end: int) -> float:
 
 def _planned_epochs(history: list[Epoch], recipe: Recipe) -> int:
     """All of the recipe's, until validation has converged; then only the cooldown is left."""
-    converged = (count for count in range(len(history) + 1) if _converged(history[:count], recipe.patience))
+    converged = (count for count in range(len(history) + 1) if _converged(history[:count], recipe))
     return min(recipe.epochs, next(converged, recipe.epochs) + recipe.cooldown)
 
 
-def _converged(history: list[Epoch], patience: int | None) -> bool:
-    if patience is None or len(history) < 2:
+def _converged(history: list[Epoch], recipe: Recipe) -> bool:
+    if recipe.patience is None or not history:
+        return False
+    if recipe.good_enough and history[-1].validation_accuracy >= recipe.good_enough:
+        return True
+    if len(history) < 2:
         return False
     best = min(history, key=lambda epoch: epoch.validation_loss)
     clean = all(e.validation_accuracy == 1 and e.validation_loss < _CONVERGED_LOSS for e in history[-2:])
-    return clean or history[-1].epoch - best.epoch >= patience
+    return clean or history[-1].epoch - best.epoch >= recipe.patience
