@@ -11,13 +11,16 @@ from bearingdx.dsp.morse import morse_magnitudes
 PEAK = (20 / 3) ** (1 / 3)
 
 
-def closed_form(x):
+def filtered_spectra(x):
     """The filter bank on the reflected signal, in double precision and with no short cuts."""
     n = len(x)
     scales = 0.689989 * 2 ** (np.arange(200) / 10)
     w = scales[scales <= n / 5.84544, None] * np.pi * np.arange(n) / n
-    response = 2 * (w / PEAK) ** 20 * np.exp(PEAK**3 - w**3)
-    return np.fft.ifft(np.fft.fft(np.r_[x, x[::-1]])[:n] * response, 2 * n)[:, :n]
+    return np.fft.fft(np.r_[x, x[::-1]])[:n] * 2 * (w / PEAK) ** 20 * np.exp(PEAK**3 - w**3)
+
+
+def closed_form(x):
+    return np.fft.ifft(filtered_spectra(x), 2 * len(x))[:, : len(x)]
 
 
 def test_periods_are_those_that_mathworks_lists():
@@ -26,13 +29,19 @@ def test_periods_are_those_that_mathworks_lists():
     assert 1 / frequencies[:5] == pytest.approx([1.1517, 1.2344, 1.3230, 1.4180, 1.5197], abs=1e-4)
 
 
-@given(st.integers(64, 3000), st.integers(0, 99))
+@given(st.integers(16, 3000), st.integers(0, 99))
 def test_agrees_with_the_closed_form_at_any_length(length, seed):
     x = noise(length, seed=seed)
     difference = np.abs(morse_cwt(x, 1)[0] - closed_form(x))
-    assert difference[7:].max() < 2e-3
+    assert difference[7:].max() < 1e-4
     # The highest wavelets are cut off at half the rate and so never die out; their padding is finite.
     assert difference[:7].mean() < 0.03
+
+
+@pytest.mark.parametrize("length", [16, 256, 1024, 40_960])
+def test_a_length_that_needs_no_padding_agrees_in_every_row(length):
+    x = noise(length)
+    assert np.abs(morse_cwt(x, 1)[0] - closed_form(x)).max() < 1e-4
 
 
 @pytest.mark.parametrize("row", [8, 25, 50])
@@ -64,6 +73,19 @@ def test_magnitudes_follow_the_full_transform(length):
     x = noise(length)
     averaged = np.abs(closed_form(x)).reshape(-1, 224, length // 224).mean(axis=2)
     assert np.abs(morse_magnitudes(x, 224) - averaged).mean() < 0.03 * averaged.mean()
+
+
+@given(st.integers(16, 600), st.integers(1, 300))
+def test_a_column_of_magnitudes_is_a_mean_over_equal_steps(length, columns):
+    x = noise(length)
+    ours = morse_magnitudes(x, columns)
+    for row in (0, len(ours) // 2, -1):
+        spectrum, errors = filtered_spectra(x)[row], []
+        for steps in {columns << doubling for doubling in range(10) if columns << doubling < length} | {columns}:
+            middles = (np.arange(steps) + 0.5) * length / steps - 0.5
+            exact = np.polyval(spectrum[::-1], np.exp(1j * np.pi * middles / length)) / (2 * length)
+            errors.append(np.abs(ours[row] - np.abs(exact).reshape(columns, -1).mean(axis=1)).max())
+        assert min(errors) < 1e-4
 
 
 def test_an_image_shows_a_burst_in_red_at_its_time_and_frequency():

@@ -1,11 +1,15 @@
-"""The Morse wavelet transform (gamma 3, time-bandwidth 60), with the filter bank of MATLAB's `cwt`."""
+"""The Morse wavelet transform (gamma 3, time-bandwidth 60), with the filter bank of MATLAB's `cwt`.
+
+A signal that is reflected at its edges has its cosine transform for a spectrum, and its coefficients are mirrored too.
+So no point of an inverse FFT need be spent on the reflection. Cut the signal into equal steps and take every other one,
+on into the mirror image: that "walk" goes out over the even steps, and comes back over the odd ones, conjugated.
+"""
 
 from functools import cache, lru_cache, reduce
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from scipy import fft
 
@@ -19,30 +23,41 @@ _SMALLEST_SCALE, _LENGTH_PER_SCALE, _VOICES = 0.689989, 5.84544, 10
 _BAND = (0.41, 1.67)
 # A wavelet dies out within this many samples for each unit of scale.
 _REACH = 20
+_LEAST_REACH = 64  # in samples: the highest wavelets are cut off at half the rate, and ring for longer
 # A narrow band is transformed at every step-th sample only, and a matrix product fills in the rest.
-_STEPS, _TAPS, _BLOCK = (1, 4, 16, 64), 10, 32
+_STEPS = (1, 4, 16, 64)
 _HIGHEST_PEAK = 0.36  # in cycles a step
+_MARGIN = 4  # steps that are read on each side of a block; four keep the error near 1e-5
+_LEAST_BLOCK = 16  # samples that are filled in together
+_SAMPLES_PER_PRODUCT = 4096  # for more, BLAS starts threads of its own, which fight with ours
 _POINTS_PER_JOB, _THREADS_FROM = 1 << 19, 1 << 17
 SHORTEST = 16
 
 
-class _Filter(NamedTuple):
-    row: int
-    first_bin: int
-    response: np.ndarray
+class _Layer(NamedTuple):
+    """One run of bins as long as the inverse FFT, and the responses of the wavelets that reach into it."""
 
-    def band(self, spectra: np.ndarray) -> np.ndarray:
-        return spectra[:, self.first_bin : self.first_bin + len(self.response)]
+    wavelets: slice
+    bins: slice
+    responses: np.ndarray
+
+
+class _Filters(NamedTuple):
+    """Neighbouring scales that share one inverse FFT of `points`."""
+
+    rows: slice
+    points: int
+    layers: list[_Layer]
 
 
 class _Bank(NamedTuple):
     """Scales that share a padding and a step."""
 
-    first_row: int
     step: int
-    pad: int
-    reflected: np.ndarray  # where each sample of the padded signal comes from
-    responses: np.ndarray
+    scales: int
+    padded: np.ndarray  # where each sample of the padded signal comes from
+    groups: list[_Filters]
+    spans: np.ndarray  # for each block of samples, where the steps around it lie on the walk
 
 
 def morse_scales(samples: int) -> np.ndarray:
@@ -59,6 +74,22 @@ def morse_cwt(x: ArrayLike, rate: float) -> tuple[np.ndarray, np.ndarray]:
 
     Edges are reflected, and a sinusoid of amplitude 1 has magnitude 1.
 
+    Parameters
+    ----------
+    x : array_like
+        Real, finite samples, at least 16 on the last axis. Any other axes are a batch.
+    rate : float
+        Samples a second.
+
+    Returns
+    -------
+    coefficients : ndarray of complex64
+        One row for each scale, with ten scales to an octave.
+    frequencies : ndarray
+        In Hz.
+
+    Examples
+    --------
     >>> coefficients, frequencies = morse_cwt(np.zeros((3, 1024)), rate=12_000)
     >>> coefficients.shape, round(float(frequencies[0]))
     ((3, 80, 1024), 5209)
@@ -71,18 +102,12 @@ def morse_cwt(x: ArrayLike, rate: float) -> tuple[np.ndarray, np.ndarray]:
 
     def transform(job: tuple[slice, _Bank]) -> None:
         part, bank = job
-        spectra = fft.rfft(rows[part].take(bank.reflected, axis=1))[:, None, : bank.responses.shape[1]]
-        length = len(bank.reflected) // bank.step
-        for group in chunks(len(bank.responses), max(4, _POINTS_PER_JOB // length)):
-            work = np.zeros((len(spectra), group.stop - group.start, length), np.complex64)
-            np.multiply(spectra, bank.responses[group], out=work[..., : spectra.shape[2]])
-            coarse = fft.ifft(work, overwrite_x=True, norm="forward")[..., bank.pad // bank.step - _TAPS // 2 + 1 :]
-            _fill(coarse, bank, out[part, bank.first_row + group.start : bank.first_row + group.stop])
+        cosines = fft.dct(rows[part].take(bank.padded, axis=1))
+        for filters in bank.groups:
+            _fill(_walk(cosines, filters), bank, out[part, filters.rows])
 
     jobs = [
-        (part, bank)
-        for bank in _transform_plan(n)
-        for part in chunks(len(rows), _POINTS_PER_JOB // (n * len(bank.responses)))
+        (part, bank) for bank in _transform_plan(n) for part in chunks(len(rows), _POINTS_PER_JOB // (n * bank.scales))
     ]
     list((in_threads if out.size > _THREADS_FROM else map)(transform, jobs))
     return out.reshape(*x.shape[:-1], -1, n) if len(rows) else out, morse_frequencies(n, rate)
@@ -91,19 +116,20 @@ def morse_cwt(x: ArrayLike, rate: float) -> tuple[np.ndarray, np.ndarray]:
 def morse_magnitudes(x: ArrayLike, columns: int) -> np.ndarray:
     """The transform's magnitudes at `columns` even steps of time, shaped (..., scales, columns).
 
-    A reflected signal's spectrum is its cosine transform. Each scale takes the shortest inverse FFT that holds
-    its band, so this costs far less than `morse_cwt`.
+    Each scale takes the shortest inverse FFT that holds its band, so this costs far less than `morse_cwt`.
     """
     x = np.asarray(x)
     cosines = fft.dct(_rows(x))
     plan = _magnitude_plan(cosines.shape[1], columns)
-    out = np.empty((len(cosines), plan[-1][1][-1].row + 1, columns), np.float32)
-    for fineness, filters in plan:
-        work = np.zeros((len(cosines), len(filters), 2 * columns * fineness), np.complex64)
-        for i, wavelet in enumerate(filters):  # moving a band down to zero leaves its magnitude as it is
-            np.multiply(wavelet.band(cosines), wavelet.response, out=work[:, i, : len(wavelet.response)])
-        fine = np.abs(fft.ifft(work, overwrite_x=True, norm="forward")[..., : columns * fineness])
-        out[:, filters[0].row : filters[-1].row + 1] = reduce(np.add, (fine[..., i::fineness] for i in range(fineness)))
+    out = np.empty((len(cosines), plan[-1].rows.stop, columns), np.float32)
+    for filters in plan:
+        even, odd = _out_and_back(np.abs(_walk(cosines, filters)), filters.points)
+        if filters.points == columns:
+            out[:, filters.rows, ::2], out[:, filters.rows, 1::2] = even, odd
+        else:
+            pairs = even + odd
+            per_column = pairs.shape[2] // columns
+            out[:, filters.rows] = reduce(np.add, (pairs[..., i::per_column] for i in range(per_column)))
     return out.reshape(*x.shape[:-1], -1, columns)
 
 
@@ -113,19 +139,51 @@ def _rows(x: np.ndarray) -> np.ndarray:
     return x.reshape(-1, x.shape[-1]).astype(np.float32, copy=False)
 
 
-def _fill(coarse: np.ndarray, bank: _Bank, out: np.ndarray) -> None:
-    """Every sample of `out`, from `coarse`, which starts half the taps before it."""
+def _walk(cosines: np.ndarray, filters: _Filters) -> np.ndarray:
+    """Coefficients shaped (signals, scales, points), in the order of the walk.
+
+    Adding up runs of bins before the inverse FFT is the same as leaving out points after it.
+    """
+    first, *others = filters.layers
+    spectra = np.zeros((len(cosines), 1, filters.layers[-1].bins.stop), np.complex64)
+    spectra[:, 0, : cosines.shape[1]] = cosines[:, : spectra.shape[2]]
+    folded = spectra[..., first.bins] * first.responses
+    for layer in others:
+        folded[:, layer.wavelets] += spectra[..., layer.bins] * layer.responses
+    return fft.ifft(folded, overwrite_x=True, norm="forward")
+
+
+def _out_and_back(walk: np.ndarray, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """The even and the odd ones among the first `steps` of a walk, both forward in time."""
+    return walk[..., : (steps + 1) // 2], walk[..., ::-1][..., : steps // 2]
+
+
+def _fill(walk: np.ndarray, bank: _Bank, out: np.ndarray) -> None:
+    """Every sample of `out`, from a walk over every step-th."""
     n = out.shape[2]
     if bank.step == 1:
-        out[:] = coarse[..., _TAPS // 2 - 1 :][..., :n]
+        even, odd = _out_and_back(walk, n)
+        out[..., ::2] = even
+        np.conjugate(odd, out=out[..., 1::2])
         return
-    filler = _filler(bank.step)
-    span, block = filler.shape
+    filler, block = _filler(bank.step), _block(bank.step)
+    spans = walk.take(bank.spans, axis=2, mode="clip").view(np.float32)
     whole, rest = divmod(n, block)
-    spans = sliding_window_view(coarse, span, axis=2)[:, :, :: block // bank.step][:, :, : whole + 1].copy()
-    np.matmul(spans[:, :, :whole], filler, out=out[..., : n - rest].reshape(*out.shape[:2], whole, block))
+    blocks = out[..., : n - rest].reshape(*out.shape[:2], whole, block).view(np.float32)
+    for some in chunks(whole, _SAMPLES_PER_PRODUCT // block):
+        np.matmul(spans[:, :, some], filler, out=blocks[:, :, some])
     if rest:
-        out[..., n - rest :] = spans[:, :, whole] @ filler[:, :rest]
+        np.matmul(spans[:, :, whole], filler[:, : 2 * rest], out=out[..., n - rest :].view(np.float32))
+
+
+def _block(step: int) -> int:
+    """In samples. It holds an even number of steps, so that the same ones of every span are conjugated."""
+    return max(_LEAST_BLOCK, 2 * step)
+
+
+def _span(step: int) -> np.ndarray:
+    """The steps that a block is filled from, counted from its first."""
+    return np.arange(-_MARGIN, _block(step) // step + _MARGIN)
 
 
 def _response(w: np.ndarray) -> np.ndarray:
@@ -133,51 +191,80 @@ def _response(w: np.ndarray) -> np.ndarray:
     return 2 * np.exp(BETA * np.log(w) + PEAK**GAMMA * (1 - w**GAMMA))
 
 
-def _filter(row: int, scale: float, length: int) -> _Filter:
-    """One wavelet's response on the bins of a `length`-point FFT, divided by `length`."""
-    peak_bin = PEAK / scale * length / (2 * np.pi)
-    first, stop = int(_BAND[0] * peak_bin) + 1, min(int(_BAND[1] * peak_bin) + 1, (length + 1) // 2)
-    return _Filter(row, first, (_response(np.arange(first, stop) / peak_bin) / length).astype(np.float32))
+def _peak_bin(scale: float, samples: int) -> float:
+    return PEAK / scale * samples / np.pi
+
+
+def _band(scale: float, samples: int) -> range:
+    """The bins of a cosine transform of `samples` that a wavelet passes."""
+    lowest, highest = (int(edge * _peak_bin(scale, samples)) + 1 for edge in _BAND)
+    return range(lowest, min(highest, samples))
+
+
+def _filters(rows: list[int], scales: np.ndarray, samples: int, points: int, gain: float = 1) -> _Filters:
+    """The wavelets of `rows`, from a cosine transform of `samples` to the middles of `points` even steps."""
+    runs = -(-_band(scales[rows[0]], samples).stop // points)
+    responses = np.zeros((len(rows), runs * points), np.complex64)
+    for response, scale in zip(responses, scales[rows], strict=True):
+        bins = np.array(_band(scale, samples))
+        half_step = np.exp(0.5j * np.pi * bins / points)
+        response[bins] = _response(bins / _peak_bin(scale, samples)) * half_step * gain / (2 * samples)
+    layers = []
+    for bins in chunks(runs * points, points):
+        reaching = np.flatnonzero(responses[:, bins].any(axis=1))
+        wavelets = slice(reaching[0], reaching[-1] + 1) if layers else slice(None)
+        layers.append(_Layer(wavelets, bins, responses[wavelets, bins].copy()))
+    return _Filters(slice(rows[0], rows[-1] + 1), points, layers)
 
 
 @lru_cache(maxsize=4)
 def _transform_plan(n: int) -> list[_Bank]:
-    def step_of(entry: tuple[int, float]) -> int:
-        return max(step for step in _STEPS if step == 1 or step * PEAK / (2 * np.pi * entry[1]) <= _HIGHEST_PEAK)
+    scales = morse_scales(n)
 
-    banks = []
-    for step, group in groupby(enumerate(morse_scales(n)), key=step_of):
-        entries = list(group)
-        pad = step * (int(max(64, _REACH * entries[-1][1]) / step) + _TAPS)
-        length = step * fft.next_fast_len(-(-(n + _BLOCK + 2 * pad) // step), real=True)
-        filters = [_filter(row, scale, length) for row, scale in entries]
-        responses = np.zeros((len(filters), filters[0].first_bin + len(filters[0].response)), np.float32)
-        for response, wavelet in zip(responses, filters, strict=True):
-            wavelet.band(response[None])[:] = wavelet.response
-        reflected = np.pad(np.arange(n), (pad, length - n - pad), "symmetric")
-        banks.append(_Bank(entries[0][0], step, pad, reflected, responses))
-    return banks
+    def step_of(row: int) -> int:
+        return max(step for step in _STEPS if step == 1 or step * PEAK / (2 * np.pi * scales[row]) <= _HIGHEST_PEAK)
+
+    return [_bank(list(rows), scales, n, step) for step, rows in groupby(range(len(scales)), key=step_of)]
+
+
+def _bank(rows: list[int], scales: np.ndarray, n: int, step: int) -> _Bank:
+    points = fft.next_fast_len(-(-n // step), real=True)
+    if points * step != n:  # the cosine transform then mirrors the padding's end, which no wavelet may reach
+        reach = max(_LEAST_REACH, int(_REACH * scales[rows[-1]]))
+        points = fft.next_fast_len(-(-(n + reach) // step), real=True)
+    padded = np.pad(np.arange(n), (0, points * step - n), "symmetric")
+    parts = chunks(len(rows), max(4, _POINTS_PER_JOB // n))  # SciPy's FFT takes four rows at once
+    groups = [_filters(rows[part], scales, len(padded), points) for part in parts]
+    steps = np.arange(0, n, _block(step))[:, None] // step + _span(step)
+    on_the_walk = np.where(steps % 2, -1 - steps // 2, steps // 2) % points
+    return _Bank(step, len(rows), padded, groups, on_the_walk)
 
 
 @cache
 def _filler(step: int) -> np.ndarray:
-    """A matrix from coarse samples to a block of all samples: least squares over the band that the wavelets pass."""
+    """A matrix from a span of steps to a block of samples: least squares over the band that the wavelets pass.
+
+    It acts on real and imaginary parts in turn. BLAS is quicker at small real products, and it can then undo the
+    walk's conjugation.
+    """
     cycles = np.linspace(0, _BAND[1] * _HIGHEST_PEAK, 200)[:, None]
     weights = _response(np.maximum(cycles / _HIGHEST_PEAK, 1))
-    known, wanted = np.arange(_TAPS) - _TAPS // 2 + 1, np.arange(step) / step
-    taps = np.linalg.lstsq(*(weights * np.exp(2j * np.pi * cycles * time) for time in (known, wanted)))[0]
-    shifts = max(1, _BLOCK // step)
-    return np.hstack([np.pad(taps, ((at, shifts - 1 - at), (0, 0))) for at in range(shifts)]).astype(np.complex64)
+    known, wanted = _span(step) + 0.5, (np.arange(_block(step)) + 0.5) / step
+    waves_known, waves_wanted = (weights * np.exp(2j * np.pi * cycles * time) for time in (known, wanted))
+    from_real = np.linalg.lstsq(waves_known, waves_wanted, rcond=1e-6)[0]
+    from_imaginary = from_real * np.where(_span(step) % 2, -1j, 1j)[:, None]
+    return np.hstack([from_real, from_imaginary]).astype(np.complex64).view(np.float32).reshape(2 * len(known), -1)
 
 
 @lru_cache(maxsize=4)
-def _magnitude_plan(n: int, columns: int) -> list[tuple[int, list[_Filter]]]:
+def _magnitude_plan(n: int, columns: int) -> list[_Filters]:
     """Scales grouped by how many points for each column their band needs."""
-    entries = []
-    for row, scale in enumerate(morse_scales(n)):
-        wavelet = _filter(row, scale, 2 * n)
-        fineness = 1 << max(0, int(np.ceil(np.log2(len(wavelet.response) / (2 * columns)))))
-        half_step = np.exp(0.5j * np.pi * np.arange(len(wavelet.response)) / (columns * fineness))
-        centred = (wavelet.response * half_step / fineness).astype(np.complex64)
-        entries.append((fineness, wavelet._replace(response=centred)))
-    return [(key, [wavelet for _, wavelet in group]) for key, group in groupby(entries, key=lambda e: e[0])]
+    scales = morse_scales(n)
+
+    def fineness_of(row: int) -> int:
+        return 1 << max(0, int(np.ceil(np.log2(len(_band(scales[row], n)) / (2 * columns)))))
+
+    return [
+        _filters(list(rows), scales, n, columns * fineness, gain=1 / fineness)
+        for fineness, rows in groupby(range(len(scales)), key=fineness_of)
+    ]
