@@ -95,7 +95,6 @@ def test_a_killed_run_resumes_without_repeating_or_mixing_up(cli, small, tmp_pat
 @pytest.fixture
 def cluster(monkeypatch):
     """Two nodes on loopback, which know nothing of the researcher's file."""
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # keeps every node on 127.0.0.1
     from ray.cluster_utils import Cluster
 
     with monkeypatch.context() as hidden:
