@@ -31,6 +31,8 @@ _MARGIN = 4  # steps that are read on each side of a block; four keep the error 
 _LEAST_BLOCK = 16  # samples that are filled in together
 _SAMPLES_PER_PRODUCT = 4096  # for more, BLAS starts threads of its own, which fight with ours
 _POINTS_PER_JOB, _THREADS_FROM = 1 << 19, 1 << 17
+_POINTS_IN_CACHE = 4096  # for each signal's magnitudes, so that a batch of images keeps its work in the cache
+_FEWEST_ROWS = 4  # SciPy's FFT takes four at once
 SHORTEST = 16
 
 
@@ -209,11 +211,11 @@ def _filters(rows: list[int], scales: np.ndarray, samples: int, points: int, gai
         bins = np.array(_band(scale, samples))
         half_step = np.exp(0.5j * np.pi * bins / points)
         response[bins] = _response(bins / _peak_bin(scale, samples)) * half_step * gain / (2 * samples)
-    layers = []
-    for bins in chunks(runs * points, points):
-        reaching = np.flatnonzero(responses[:, bins].any(axis=1))
+    layers: list[_Layer] = []
+    for run in chunks(runs * points, points):
+        reaching = np.flatnonzero(responses[:, run].any(axis=1))
         wavelets = slice(reaching[0], reaching[-1] + 1) if layers else slice(None)
-        layers.append(_Layer(wavelets, bins, responses[wavelets, bins].copy()))
+        layers.append(_Layer(wavelets, run, responses[wavelets, run].copy()))
     return _Filters(slice(rows[0], rows[-1] + 1), points, layers)
 
 
@@ -233,7 +235,7 @@ def _bank(rows: list[int], scales: np.ndarray, n: int, step: int) -> _Bank:
         reach = max(_LEAST_REACH, int(_REACH * scales[rows[-1]]))
         points = fft.next_fast_len(-(-(n + reach) // step), real=True)
     padded = np.pad(np.arange(n), (0, points * step - n), "symmetric")
-    parts = chunks(len(rows), max(4, _POINTS_PER_JOB // n))  # SciPy's FFT takes four rows at once
+    parts = chunks(len(rows), max(_FEWEST_ROWS, _POINTS_PER_JOB // n))
     groups = [_filters(rows[part], scales, len(padded), points) for part in parts]
     steps = np.arange(0, n, _block(step))[:, None] // step + _span(step)
     on_the_walk = np.where(steps % 2, -1 - steps // 2, steps // 2) % points
@@ -264,7 +266,9 @@ def _magnitude_plan(n: int, columns: int) -> list[_Filters]:
     def fineness_of(row: int) -> int:
         return 1 << max(0, int(np.ceil(np.log2(len(_band(scales[row], n)) / (2 * columns)))))
 
-    return [
-        _filters(list(rows), scales, n, columns * fineness, gain=1 / fineness)
-        for fineness, rows in groupby(range(len(scales)), key=fineness_of)
-    ]
+    plan = []
+    for fineness, group in groupby(range(len(scales)), key=fineness_of):
+        rows, points = list(group), columns * fineness
+        parts = chunks(len(rows), max(_FEWEST_ROWS, _POINTS_IN_CACHE // points))
+        plan += [_filters(rows[part], scales, n, points, gain=1 / fineness) for part in parts]
+    return plan
