@@ -482,7 +482,9 @@ def test_a_stream_is_read_by_its_own_header(encoding):
     contents, frames = read_stream(pipe, Wanted(tacho="key"))
     assert [(head.channel, head.rate, head.unit) for head in contents.recordings] == [("a", RATE, "m/s²")]
     expected = np.c_[np.where(np.arange(N) == 3000, np.nan, X), PULSES]
-    assert np.array_equal(np.concatenate(list(frames)), expected, equal_nan=True)
+    assert np.array_equal(
+        np.concatenate([np.c_[frame.samples, frame.tacho] for frame in frames]), expected, equal_nan=True
+    )
 
 
 def test_watch_takes_the_rate_and_unit_from_the_stream(monkeypatch, capsys):

@@ -55,6 +55,7 @@ class Recording:
     breaks: tuple[int, ...] = ()  # the first sample after each gap in time
     notes: tuple[str, ...] = ()  # what reading has to tell the user, as sentences
     role: str = "vibration"  # or what else the channel measures, such as temperature
+    written_start: str | None = None  # as in the file, where the order of day and month is not given with it
     why_no_rate: str = "the sample rate is not stated"
 
     def __post_init__(self) -> None:

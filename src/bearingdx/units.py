@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from .errors import InputError, UsageError
 
@@ -11,8 +12,9 @@ MOTION = ("acceleration", "velocity", "displacement")
 
 # Canonical name: (quantity, factor to SI, other spellings).
 _UNITS = {
-    "g": ("acceleration", G, "gs g's gn g-force"),
+    "g": ("acceleration", G, "gs g's g-s gn g-force"),
     "mg": ("acceleration", G / 1e3, "milli-g"),
+    "µg": ("acceleration", G / 1e6, "ug"),
     "m/s²": ("acceleration", 1.0, "mps2 m/s/s ms-2 ms2 m/ss m·s-2 m.s-2 m/s_2 m_s2 м/с2"),
     "cm/s²": ("acceleration", 1e-2, "gal"),
     "mm/s²": ("acceleration", 1e-3, ""),
@@ -65,6 +67,7 @@ _NEVER_CONVERTED = {
 _UNITS |= {name: (kind, 1.0, others) for kind, units in _NEVER_CONVERTED.items() for name, others in units.items()}
 
 
+@lru_cache(maxsize=4096)
 def _key(text: str) -> str:
     plain = unicodedata.normalize("NFKC", text).casefold().replace("sec", "s").replace("−", "-")
     plain = re.sub(r"(?<=\w)[\s(_-]*(?:pk|peak)\W*$", "", plain)

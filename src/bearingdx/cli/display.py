@@ -27,7 +27,8 @@ def printable(text: object) -> str:
 
 
 def emit(row: dict[str, Any]) -> None:
-    print(json.dumps(worded_all(row, option_name), allow_nan=False), flush=True)
+    line = json.dumps(row, allow_nan=False)
+    print(json.dumps(worded_all(row, option_name)) if "`" in line else line, flush=True)  # few rows name a fact
 
 
 def say(*lines: str) -> None:

@@ -13,13 +13,14 @@ from .display import emit, note
 from .options import NO_FACTS, FactOptions, ModelFile
 
 if TYPE_CHECKING:
-    import numpy as np
+    from ..io.live import Frame
+
+_STEADY = 0.05  # a speed column that starts this steady sets the length of a block, and a run-up's does not
 
 
 class _Input(NamedTuple):
-    frames: Iterator["np.ndarray"]  # shaped (samples, columns)
+    frames: Iterator["Frame"]
     signals: dict[int, dict[str, Any]]  # what is known about each column of vibration, as a Stream's arguments
-    tacho: int | None
 
 
 def watch(
@@ -45,11 +46,10 @@ def watch(
     options.update(model=as_model(model), seconds=seconds, smoothing=smoothing)
     if facts.rate:  # refuse wrong options before waiting for input, whose header may yet state the unit
         Stream(**{name: value for name, value in options.items() if name != "sensitivity"})
-    frames, signals, tacho = _raw(facts, dtype, channels) if dtype else _text(facts)
+    frames, signals = _raw(facts, dtype, channels) if dtype else _text(facts, seconds)
     streams = {column: Stream(**options | own) for column, own in signals.items()}
-    for frame in frames:
-        turning = None if tacho is None else frame[:, tacho]
-        updates = [update for column, stream in streams.items() for update in stream.feed(frame[:, column], turning)]
+    for samples, tacho, clock in frames:
+        updates = [update for n, stream in streams.items() for update in stream.feed(samples[:, n], tacho, clock)]
         for update in sorted(updates, key=lambda update: update.offset):
             emit(update.to_dict())
     for stream in streams.values():
@@ -59,7 +59,7 @@ def watch(
 
 def _raw(facts: Facts, dtype: str, channels: int) -> _Input:
     from ..io.limits import MAX_CHANNELS
-    from ..io.live import raw_frames
+    from ..io.live import Frame, raw_frames
 
     if facts.rate is None:
         raise UsageError("watch needs the sample rate of raw samples; give `rate`")
@@ -74,15 +74,17 @@ def _raw(facts: Facts, dtype: str, channels: int) -> _Input:
         raise UsageError("the tachometer's channel is the only one; give --channels, or another `channel`")
     pipe: Any = sys.stdin.buffer
     signals = {names.index(name): {"channel": name} for name in chosen}
-    return _Input(raw_frames(pipe, dtype, channels), signals, int(facts.tacho) - 1 if facts.tacho else None)
+    frames = raw_frames(pipe, dtype, channels)
+    return _Input((Frame(rows, rows[:, int(facts.tacho) - 1] if facts.tacho else None) for rows in frames), signals)
 
 
-def _text(facts: Facts) -> _Input:
+def _text(facts: Facts, seconds: float | None) -> _Input:
+    from ..diagnosis.stream import seconds_for_turns
     from ..io import Wanted
     from ..io.live import read_stream
 
     pipe: Any = sys.stdin.buffer
-    contents, frames = read_stream(pipe, Wanted(**facts.for_reading()))
+    contents, frames = read_stream(pipe, Wanted(**facts.for_reading()), min(seconds or 1.0, 1.0))
     turning, signals = contents.turning, {}
     note(*dict.fromkeys(f"Note: {text}" for head in contents.recordings for text in head.notes))
     for column, head in enumerate(contents.recordings):
@@ -91,7 +93,10 @@ def _text(facts: Facts) -> _Input:
         stated: dict[str, Any] = {"rate": head.rate, "channel": head.channel, "unit": known_unit(head.unit)}
         if turning:
             stated["tacho_unit"] = turning.unit
+            steady = head.tacho and head.rpm and abs(head.tacho.values / head.rpm - 1).max() < _STEADY
+            if head.rpm and steady and not (seconds or facts.rpm):
+                stated["seconds"] = seconds_for_turns(head.rpm)
         elif not facts.rpm:
             stated["rpm"] = head.rpm
         signals[column] = stated
-    return _Input(frames, signals, -1 if turning else None)
+    return _Input(frames, signals)

@@ -116,6 +116,8 @@ def follow(
 
 def _measure(points: int, source: Source) -> list[tuple[Diagnosis, Measures] | Failure]:
     def work(recording: Recording) -> tuple[Diagnosis, Measures]:
+        if written := recording.written_start:  # the other snapshots' dates settle what this one leaves open
+            recording = replace(recording, notes=tuple(note for note in recording.notes if written not in note))
         found = answer(recording, source.facts, points=points)
         speed_range = source.facts.rpm if isinstance(source.facts.rpm, tuple) else None
         return without_spectrum(found), Measures.of(found, speed_range)

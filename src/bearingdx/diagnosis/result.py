@@ -102,6 +102,7 @@ class Diagnosis:
     rate: float = field(default=0.0, repr=False, compare=False)
     seconds: float = field(default=0.0, repr=False, compare=False)
     start: datetime | None = field(default=None, repr=False, compare=False)
+    written_start: str | None = field(default=None, repr=False, compare=False)  # see Recording
     machine: Machine = field(default_factory=Machine, repr=False, compare=False)
     geometry: Bearing | None = field(default=None, repr=False, compare=False)  # that the evidence was read with
     sensor: SensorCheck = field(default_factory=SensorCheck, repr=False, compare=False)

@@ -68,14 +68,14 @@ def vetted(recording: Recording) -> tuple[Recording, SensorCheck]:
     """The recording with any overload marks set to its resting level, and the check of what then remains."""
     samples = recording.samples
     glance = samples[:: 1 + len(samples) // _SAMPLES_FOR_A_GLANCE]
-    glance = glance[np.abs(glance) < _LARGEST_SAMPLE]
+    glance = np.sort(glance[np.abs(glance) < _LARGEST_SAMPLE])
     if len(glance) < min(len(samples), _SAMPLES_FOR_A_GLANCE) / 4:
         raise InputError(
             f"{recording.name}: most samples are over {_LARGEST_SAMPLE:g}, in no unit a vibration; check the export"
         )
     low, high = float(samples.min()), float(samples.max())
-    rest = float(np.median(glance))
-    usual = float(np.quantile(np.abs(glance - rest), 0.99))
+    rest, outermost = float(glance[len(glance) // 2]), 1 + len(glance) // 200
+    usual = max(rest - float(glance[outermost]), float(glance[-1 - outermost]) - rest)
     reach = min(_OVERLOAD_FACTOR * usual or np.inf, 2 * _LARGEST_SAMPLE)
     if rest - reach <= low and high <= rest + reach:
         return recording, check_sensor(recording)
@@ -93,6 +93,7 @@ def check_sensor(recording: Recording) -> SensorCheck:
     spread = samples[:: 1 + len(samples) // _SAMPLES_FOR_A_GLANCE]
     if (
         len(spread) > 100
+        and len(set(spread[:_FEWEST_STEPS].tolist())) < _FEWEST_STEPS  # which spares most signals the sorting
         and len(levels := np.unique(spread)) < _FEWEST_STEPS
         and high - low <= np.diff(levels).min(initial=np.inf) * 2 * _FEWEST_STEPS
     ):
@@ -107,7 +108,7 @@ def check_sensor(recording: Recording) -> SensorCheck:
             # A dropout can lie on the limit too, but the signal jumps to it, where it climbs to a rail.
             dropped = sum(stop - start for start, stop in stuck.tolist() if samples[start] == limit)
             clipped += int(on) if on > 5 + beside and (beside or dropped < on) else 0
-    edges = np.r_[0, stuck.ravel(), len(samples)].reshape(-1, 2)
+    edges = np.concatenate([[0], stuck.ravel(), [len(samples)]]).reshape(-1, 2)
     stretches = [
         stretch
         for start, stop in edges.tolist()
@@ -122,7 +123,9 @@ def _stuck_runs(recording: Recording, shortest: int) -> np.ndarray:
     runs: list[list[int]] = []
     for offset in range(0, len(recording), 1 << 20):
         block = recording.samples[offset : offset + (1 << 20) + shortest]
-        same = np.r_[False, block[1:] == block[:-1], False]
+        if np.count_nonzero(repeats := block[1:] == block[:-1]) < shortest - 1:
+            continue
+        same = np.r_[False, repeats, False]
         edges = np.flatnonzero(same[1:] != same[:-1]).reshape(-1, 2) + np.array([offset, offset + 1])
         for start, stop in edges[edges[:, 1] - edges[:, 0] >= shortest].tolist():
             if runs and start < runs[-1][1]:  # the same run, met again in the blocks' overlap

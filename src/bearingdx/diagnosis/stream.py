@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError, UsageError, require_positive
 from ..facts import Facts
+from ..io.tachometers import typed_rpm
+from ..io.timing import timing_of_clock
+from ..io.weighing import gap_note
 from ..recording import Recording
 from .advice import advice
 from .answer import FEWEST_SAMPLES, answer
@@ -100,27 +103,26 @@ class Stream:
         self.rate = completed(Recording(np.empty(0)), self.facts).require_rate()  # which also tries the sensitivity
         self._length = self._block_length(seconds)
         blocks = min(smoothing, _MOST_SAMPLES // self._length)
-        self._ring = np.empty((2, blocks * self._length))  # the last samples, and the tachometer's
+        self._ring = np.empty((3, blocks * self._length))  # the last samples, the tachometer's and the clock's
         self._offset = 0
         self._recent: deque[tuple[str, Diagnosis]] = deque(maxlen=smoothing)  # each with where it was seen
         self._together: list[tuple[str, Diagnosis]] = []  # the last look at several blocks at once, if any
 
-    def feed(self, samples: ArrayLike, tacho: ArrayLike | None = None) -> list[Update]:
+    def feed(self, samples: ArrayLike, tacho: ArrayLike | None = None, clock: ArrayLike | None = None) -> list[Update]:
         """Take more samples, and return an update for each block that they complete.
 
-        `tacho` holds a tachometer's pulses or speeds, one value for each sample.
+        `tacho` holds a tachometer's pulses or speeds, and `clock` times or sample numbers, which show gaps. Each has
+        one value for each sample.
         """
         samples, updates = np.atleast_1d(np.asarray(samples, np.float64)), []
-        turning = np.broadcast_to(np.nan, samples.shape) if tacho is None else np.atleast_1d(tacho)
         if samples.ndim != 1:
             raise InputError(f"a stream takes one channel, not shape {samples.shape}; use a Stream for each")
-        if turning.shape != samples.shape:
-            raise InputError(f"`tacho` needs a value for each of the {len(samples)} samples, not shape {turning.shape}")
+        columns = [samples, _beside(samples, tacho, "`tacho`"), _beside(samples, clock, "the clock")]
         done = 0
         while done < len(samples):
             place = self._offset % self._ring.shape[1]
             count = min(self._length - place % self._length, len(samples) - done)
-            for row, values in zip(self._ring, (samples, turning), strict=True):
+            for row, values in zip(self._ring, columns, strict=True):
                 row[place : place + count] = values[done : done + count]
             done += count
             self._offset += count
@@ -141,8 +143,8 @@ class Stream:
     def _block_length(self, seconds: float | None) -> int:
         front_end, speed = self.model and self.model.spec.front_end, self.facts.speed()
         shortest = 1.01 * front_end.window / front_end.rate if front_end else FEWEST_SAMPLES / self.rate
-        turns = _REVOLUTIONS * 60 / (speed.nominal or speed.low) if speed else 0
-        length = round(self.rate * (seconds or max(turns if _NEARLY * turns > _SECONDS else _SECONDS, shortest)))
+        usual = (speed and seconds_for_turns(speed.nominal or speed.low)) or _SECONDS
+        length = round(self.rate * (seconds or max(usual, shortest)))
         if not round(shortest * self.rate) <= length <= _MOST_SAMPLES:
             longest = _MOST_SAMPLES / self.rate
             raise UsageError(f"a block must last from {shortest:.3g} to {longest:.3g} s; change its seconds")
@@ -159,12 +161,18 @@ class Stream:
         count, size = min(count, self._offset), self._ring.shape[1]
         first = (self._offset - count) % size
         ring = self._ring[:, first:] if first + count <= size else np.roll(self._ring, -first, axis=1)
-        samples, turning = ring[:, :count]
+        samples, turning, times = ring[:, :count]
         if not np.isfinite(samples).all():
             raise InputError("The block holds missing or infinite samples.")
         recording = completed(Recording(samples, channel=self.channel, file="the block"), self.facts)
+        if not np.isnan(times).all() and (timing := timing_of_clock(times)).breaks:
+            note = gap_note([self._offset - count + place for place in timing.breaks], timing.lost)
+            recording = replace(recording, breaks=timing.breaks, notes=(note,))
         if not np.isnan(turning).all():
-            recording = with_tacho(recording, turning, self.facts, self._tacho_unit)
+            if typed := typed_rpm(turning, self._tacho_unit):
+                recording = replace(recording, rpm=typed)
+            else:
+                recording = with_tacho(recording, turning, self.facts, self._tacho_unit)
         return replace(answer(recording, self.facts, model), envelope=None, survey=None)
 
     def _update(self, *, together: bool) -> Update:
@@ -223,6 +231,19 @@ class Stream:
                 findings=held.findings,
             )
         return update
+
+
+def seconds_for_turns(rpm: float) -> float | None:
+    """How long a block must last at this speed; None if the usual length will do."""
+    turns = _REVOLUTIONS * 60 / rpm
+    return turns if _NEARLY * turns > _SECONDS else None
+
+
+def _beside(samples: np.ndarray, values: ArrayLike | None, name: str) -> np.ndarray:
+    column = np.broadcast_to(np.nan, samples.shape) if values is None else np.atleast_1d(values)
+    if column.shape != samples.shape:
+        raise InputError(f"{name} needs a value for each of the {len(samples)} samples, not shape {column.shape}")
+    return column
 
 
 def _gravity(found: Diagnosis) -> tuple[int, bool]:

@@ -1,17 +1,20 @@
 """Tables to channels: each column gets its role, its clock, its name, and what the file states about it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..units import known_unit
+from ..units import known_unit, quantity
 from .axes import split_by_axis
 from .clocks import Clock, clock_for, clock_of
 from .limits import check_channels
 from .roles import CLOCK, INDEX, SETTING, VIBRATION, is_signal, roles_of
 from .stated import Stated, stated
-from .tables import Table, without_empty_tail
+from .tables import Column, Table, without_empty_tail
+
+_LIKE_A_UNIT = re.compile(r"[(\[]([^()\[\]]*(?:/s|[²^]|\b(?:g|mm|mils?|[Vv])\s+\w)[^()\[\]]*)[)\]]$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +49,7 @@ def channels_of(tables: list[Table]) -> list[Channel]:
 
 def _channels(table: Table, number: int) -> list[Channel]:
     columns, roles = table.columns, roles_of(table.columns)
-    clocks = {place: clock_of(columns[place], role) for place, role in enumerate(roles) if role in (CLOCK, INDEX)}
+    clocks = {n: clock_of(columns[n], role, n) for n, role in enumerate(roles) if role in (CLOCK, INDEX)}
     constants = [column for column, role in zip(columns, roles, strict=True) if role == SETTING]
     settings = stated({column.name: column.values[:1].tolist()[0] for column in constants})
     channels = []
@@ -58,7 +61,7 @@ def _channels(table: Table, number: int) -> list[Channel]:
             name=column.name,
             role=clocks[place].role if place in clocks else role,
             values=values,
-            unit=known_unit(column.unit) or (known.unit if role == VIBRATION else None) or column.unit,
+            unit=_unit(column, known) if role == VIBRATION else column.unit,
             stated=known,
             clock=clock,
             breaks=tuple(sorted(row for row in breaks if 0 < row < len(values))),
@@ -69,6 +72,13 @@ def _channels(table: Table, number: int) -> list[Channel]:
         )
         channels.append(channel)
     return channels
+
+
+def _unit(column: Column, known: Stated) -> str | None:
+    """A vibration channel's own unit, else its table's, else what looks like one, so that the user hears of it."""
+    own = None if quantity(column.unit) == "time" else column.unit
+    unknown = _LIKE_A_UNIT.search(column.name)
+    return known_unit(own) or known.unit or own or (unknown[1] if unknown else None)
 
 
 def _numbered(channels: list[Channel]) -> list[Channel]:

@@ -9,11 +9,11 @@ import numpy as np
 
 from ..errors import InputError, require_positive
 from ..recording import Recording
-from ..units import require_unit
+from ..units import quantity, require_unit
 from . import roles
 from .channels import Channel, channels_of
 from .tables import Table
-from .tachometers import rpm_per, tachometer
+from .tachometers import tachometer, typed_rpm
 from .weighing import in_unit, recording_of
 
 
@@ -29,6 +29,7 @@ class Wanted:
     tacho: str | int | None = None
     pulses: int | None = None
     vibration_only: bool = False
+    live: bool = False  # these are a stream's first lines, so a speed that stands still may yet move
 
     def __post_init__(self) -> None:
         require_positive(rate=self.rate, rpm=self.rpm, pulses=self.pulses)
@@ -50,7 +51,7 @@ def contents_of(tables: list[Table], wanted: Wanted, file: str | None = None) ->
     turning = _find(wanted.tacho, channels, own, "`tacho`") if wanted.tacho else None
     chosen = _choose(channels, own, turning, wanted, notes)
 
-    speeds = [turning or (None if wanted.rpm else _speed_beside(channel, own)) for channel in chosen]
+    speeds = [turning or (None if wanted.rpm else _speed_beside(channel, own, wanted.live)) for channel in chosen]
     left = [channel for channel in channels if channel not in chosen and channel not in speeds]
     if wanted.channel is None:
         notes += _left_out(left, own)
@@ -126,9 +127,10 @@ def _own_recording(channels: list[Channel], stem: str) -> list[Channel]:
     )
 
 
-def _speed_beside(channel: Channel, channels: list[Channel]) -> Channel | None:
+def _speed_beside(channel: Channel, channels: list[Channel], live: bool) -> Channel | None:
     """The file's own speed column, if its unit is known and it is not switched off."""
-    speeds = [c for c in channels if c.role == roles.SPEED and c.unit and np.nanmedian(c.values)]
+    may_start = live and not channel.stated.rpm
+    speeds = [c for c in channels if c.role == roles.SPEED and c.unit and (may_start or np.nanmedian(c.values))]
     beside = [c for c in speeds if c.table == channel.table]
     return beside[0] if beside else speeds[0] if len(speeds) == 1 else None
 
@@ -137,14 +139,15 @@ def _recording(channel: Channel, speed: Channel | None, wanted: Wanted) -> Recor
     found = recording_of(channel, wanted.rate, wanted.rpm)
     if channel.role == roles.VIBRATION or wanted.channel is not None:
         found = in_unit(found, channel.full_scale, wanted.unit, wanted.sensitivity)
+    if channel.stated.sensitivity and quantity(found.unit) == "raw" and not wanted.live:
+        note = f"The file names a sensitivity of {channel.stated.sensitivity}. To convert by it, give `sensitivity`."
+        found = replace(found, notes=(*found.notes, note))
     if speed is None:
         return found
     if speed.values.dtype.kind not in "fiu":
         raise InputError(f"its channel {speed.name!r} holds no numbers; give `tacho` another")
-    if not wanted.tacho and np.nanmin(speed.values) == np.nanmax(speed.values):
-        return replace(
-            found, rpm=abs(float(np.nanmax(speed.values))) * (rpm_per(speed.unit) or 1)
-        )  # typed, not measured
+    if not (wanted.tacho or wanted.live) and (typed := typed_rpm(speed.values, speed.unit)):
+        return replace(found, rpm=typed)
     turning = recording_of(speed, None)
     if turning.rate == recording_of(channel, None).rate:
         # The file's one rate cannot be that of a channel with far fewer or more rows, which spans the same time.

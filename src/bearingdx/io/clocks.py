@@ -22,14 +22,16 @@ _ABSCISSA = re.compile(r"x(?:axis|values?|data)?|abscissa|(?:col|column|var|unna
 @dataclass(frozen=True)
 class Clock:
     name: str
+    place: int  # among its table's columns
     role: str  # clock; or index or ramp, for a rising column that turns out to be no clock
     timing: Timing  # in Hz if `timed`; else only its gaps count
     timed: bool = False
     origin: float = 0.0  # its first reading, in seconds
     start: datetime | None = None
+    written_start: str | None = None
 
 
-def clock_of(column: Column, role: str) -> Clock:
+def clock_of(column: Column, role: str, place: int) -> Clock:
     """A time or index column as a clock. One that has no unit is timed only where a single unit makes sense."""
     times = without_empty_tail(column.values)
     timing, origin = timing_of_clock(times), float(times[np.isfinite(times[:4096]).argmax()])
@@ -40,10 +42,11 @@ def clock_of(column: Column, role: str) -> Clock:
     if seconds:
         unix = _UNIX_TIMES[0] < origin * seconds < _UNIX_TIMES[1] and seconds <= 1
         start = column.stated.start or (datetime.fromtimestamp(origin * seconds, UTC) if unix else None)
-        return Clock(column.name or "time", CLOCK, timing.in_hertz(seconds), True, origin * seconds, start)
+        clock = Clock(column.name or "time", place, CLOCK, timing.in_hertz(seconds), True, origin * seconds, start)
+        return replace(clock, written_start=column.stated.written_start)
     if role == CLOCK or counts_rows:
-        return Clock(column.name, role, timing)
-    return Clock(column.name, RAMP, Timing())  # a rising measurement jumps as it likes, so it shows no gaps
+        return Clock(column.name, place, role, timing)
+    return Clock(column.name, place, RAMP, Timing())  # a rising measurement jumps as it likes, so it shows no gaps
 
 
 def clock_for(place: int, clocks: dict[int, Clock]) -> Clock | None:

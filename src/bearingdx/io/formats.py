@@ -36,6 +36,7 @@ _NOT_READ = {
     rb"(?i)\W*<(?:!doctype html|html|head)": "is a web page, not a recording; the download failed, so fetch it again",
     rb"\W*<\?xml": "is XML, which is not read; export it as CSV, WAV, UFF, TDMS or MAT",
 }
+_JSON = rb'[\s\[]*\{\s*"[^"]*"\s*:'
 _ARCHIVE = rb"PK\x03\x04|\x1f\x8b|7z\xbc\xaf|Rar!"
 
 
@@ -43,6 +44,10 @@ def reader_of(path: Path) -> str:
     """The name of the reader for a file: by its suffix, else by its first bytes, else text."""
     with path.open("rb") as file:
         head = file.read(512)
+        if re.match(_JSON, head):  # a line of it may also stand above a table
+            file.seek(max(path.stat().st_size - 512, 0))
+            if file.read().rstrip().endswith((b"}", b"]")):
+                raise InputError("is JSON, which is not read; export it as CSV, WAV, UFF, TDMS or MAT")
     for signature, message in _NOT_READ.items():
         if re.match(signature, head):
             raise InputError(message)

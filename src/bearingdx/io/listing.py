@@ -19,7 +19,10 @@ _ALIASES = {
     "speedrpm": "rpm",
     "bearings": "bearing",
     "units": "unit",
+    **dict.fromkeys(["tach", "tachometer"], "tacho"),
+    **dict.fromkeys(["ppr", "pulsesperrev", "pulsesperrevolution"], "pulses"),
 }
+_NAMES_A_FILE = re.compile("file|path", re.IGNORECASE)
 _MAX_BYTES = 64 << 20
 _HEAD_BYTES, _HEAD_LINES = 8192, 50
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -89,6 +92,8 @@ def _lines(path: Path, only_start: bool = False) -> list[str]:
 
 def _header(lines: list[str]) -> _Header | None:
     for number, line in enumerate(lines[:_HEAD_LINES], 1):
+        if not _NAMES_A_FILE.search(unicodedata.normalize("NFKC", line)):  # a folder scan asks this of every recording
+            continue
         separator = max(",;\t|", key=line.count)
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
         titles = [split_unit(cell.strip()) for cell in cells]

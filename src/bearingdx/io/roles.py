@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +16,7 @@ VIBRATION, CLOCK, INDEX, SPECTRUM = "vibration", "clock", "index", "spectrum"
 SPEED, TACHOMETER, PULSE_TIMES = "speed", "tachometer", "pulse times"
 TEXT, EMPTY, SETTING, FREQUENCY_AXIS = "text", "empty", "setting", "frequency axis"
 SHORT_LIST, RAMP = "short list", "ramp"
+_NO_SIGNALS = (CLOCK, INDEX, SPEED, PULSE_TIMES, TEXT, EMPTY, SETTING, FREQUENCY_AXIS, SPECTRUM, SHORT_LIST, RAMP)
 
 # The words of names, by role. Of several in a name the last counts: "sensor temp", "motor vibration".
 _WORDS = {
@@ -31,6 +33,7 @@ _WORDS = {
     "sound": "mic|microphone|acoustic",
     "force": "force|kraft|loadcell|hammer",
     "pressure": "pressure|druck|压力",
+    "flow": "flow|flowrate|durchfluss",
     "supply": "battery|batt|vbat|vcc|humidity|rssi",
     "level": "rms|overall|kurtosis|crest",
     "label": "label|class|status|flags?|marker|event|alarm|fault|target|id|load",
@@ -41,31 +44,21 @@ _WHOLE_NAMES = {
     "current": r"i[abcuvw123]",
 }
 # These words are in the names of vibration records too (temp, speed_1500, fault_7), so the values must bear them out.
-_ONE_SIGNED = (SPECTRUM, SPEED, "temperature", "supply", "level", "label")
+_ONE_SIGNED = (SPECTRUM, SPEED, "temperature", "flow", "supply", "level", "label")
 _TIME = re.compile(
     r"(?:elapsed|rel|relative|sample|unix|epoch|utc|host|device|sensor|system)?"
     r"(?:t|ts|times?|timestamps?|datetime|clock|ticks?|zeit|temps|tiempo|tempo|время|时间|時間)"
     r"(?:elapsed|utc|stamp|[mun]?s|\d+)?|year|month|day|date|hours?|minutes?"
 )
+_TIME_OF_OTHER = re.compile(r"(?:.*\.)?(?:(?:t|[Tt]ime)(?:_|(?=[A-Z]))\w+|\w+(?:_t|_time|Time))")  # as t_rpm is
 _FREQUENCY = re.compile(r"f|freq|frequency|frequencies|frequenz|fréquence|orders?|hz|频率|周波数")
 _FEWEST_SAMPLES_TO_TELL = 32
+_FINEST_SPECTRUM_HZ = 0.01
 
 
 def is_signal(role: str) -> bool:
     """Whether a role is that of a measurement, which `channel` can choose and counts in its numbers."""
-    return role not in (
-        CLOCK,
-        INDEX,
-        SPEED,
-        PULSE_TIMES,
-        TEXT,
-        EMPTY,
-        SETTING,
-        FREQUENCY_AXIS,
-        SPECTRUM,
-        SHORT_LIST,
-        RAMP,
-    )
+    return role not in _NO_SIGNALS
 
 
 def roles_of(columns: list[Column]) -> list[str]:
@@ -92,9 +85,24 @@ def _among_others(column: Column, role: str, columns: list[Column], roles: list[
         return SPECTRUM
     if role != VIBRATION:
         return role
+    if not alongside[CLOCK] and _is_untitled_spectrum(column, columns, roles):
+        return SPECTRUM
     # A lone channel that looks like pulses is more likely a clipped sensor.
     pulses = roles.count(VIBRATION) > 1 and _is_bare(column) and is_pulse_train(column.values)
     return TACHOMETER if pulses else VIBRATION
+
+
+def _is_untitled_spectrum(column: Column, columns: list[Column], roles: list[str]) -> bool:
+    """Whether a column holds magnitudes, beside an axis whose steps are too long to be a waveform's seconds."""
+    axis = columns[0].values
+    if roles[0] != INDEX or len(axis) != len(column.values) or column.stated.rate or column.stated.step:
+        return False
+    head = column.values[:4096]
+    if len(head) < _FEWEST_SAMPLES_TO_TELL or not (head[1:] > 0).all() or axis[1] - axis[0] < _FINEST_SPECTRUM_HZ:
+        return False
+    # Magnitudes crowd towards zero. Vibration on an offset swings as far down as up.
+    low, middle, high = np.quantile(head, [0.01, 0.5, 0.99])
+    return bool(low < middle / 4 and high - middle > 1.5 * (middle - low))
 
 
 def _structure(column: Column, key: str) -> str | None:
@@ -106,6 +114,8 @@ def _structure(column: Column, key: str) -> str | None:
         return TEXT
     if not len(values) or (np.isnan(values[0]) and np.isnan(values).all()):
         return EMPTY
+    if _TIME_OF_OTHER.fullmatch(column.name) and _by_words(column.name) == SPEED and rises(values):
+        return CLOCK
     if _by_words(column.name) == TACHOMETER and rises(values) and quantity(column.unit) in (None, "time"):
         return PULSE_TIMES
     # T is as often a temperature, and "time" is sometimes the name of the time signal.
@@ -134,11 +144,12 @@ def _measurement(column: Column, key: str, beside_accelerometer: bool) -> str:
         named = None
     if measures in MOTION:
         return named if named in (SPECTRUM, "level") else VIBRATION
-    if measures in (None, "raw"):
+    if measures in (None, "raw", "time"):  # no clock, as it swings: the s of "sensor_s" is no unit
         return named or VIBRATION
     return SPEED if named == SPEED and measures in ("frequency", "gyroscope") else measures
 
 
+@lru_cache(maxsize=1024)  # each name is asked about several times, and a folder's files share theirs
 def _by_words(name: str) -> str | None:
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\x00-\xff])(?=\w$)", " ", name).casefold())
     found = (role for word in reversed(words) for role, known in _WORDS.items() if re.fullmatch(known, word))

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from ..errors import InputError
@@ -14,7 +15,7 @@ from ..units import known_unit, si_factor
 _RATE = re.compile(
     r"(?:(?:adc|acc|accel|accelerometer|daq|actual|device)?"
     r"(?:fs|sr|srate|odr|(?:sampl(?:e|es|ing)?|(?:output)?data|acquisition|acq|scan)(?:rate|freq|frequency))"
-    r"|samplespersec(?:ond)?|abtast(?:rate|frequenz)|fréquencedéchantillonnage|frecuenciademuestreo"
+    r"|samples(?:persec(?:ond)?|s|sec)|abtast(?:rate|frequenz)|fréquencedéchantillonnage|frecuenciademuestreo"
     r"|采样频?率|サンプリング周波数)([km]?hz)?"
 )
 _LIKE_A_RATE = re.compile(r"(?<!baud)(?<!bit)rate$|sampling|abtast")
@@ -25,7 +26,10 @@ _STEP = re.compile(
 _SHAFT = r"(?:shaft|motor|machine|rotation|rotational|rotating|running)?"
 _RPM = re.compile(rf"(?:[a-z]\d+)?{_SHAFT}(?:speed)?rpm|drehzahl|转速")
 _SPEED = re.compile(rf"{_SHAFT}speed(hz)?")
-_UNIT = re.compile(r"(?:y|yaxis|v|vertical|signal|amplitude|engineering|data)?units?|eu|einheit|单位")
+_UNIT = re.compile(
+    r"(?:y|yaxis|v|vertical|signal|amplitude|engineering|data)?units?"
+    r"|eu|einheit|unités?|unidad(?:e|es)?|unità|eenheid|单位"
+)
 _AXIS_UNIT = re.compile(r"(?:x|xaxis|h|time)units?")
 _START = re.compile(r"start|start(?:time|date|datetime)|date(?:time)?|datum|timestamp|recorded|triggertime")
 _TIME_OF_DAY = re.compile(r"time|starttime|zeit|uhrzeit")
@@ -34,7 +38,7 @@ _SPECTRAL = re.compile(r"(?i)(?!.*(?:time|wave)).*(?:spectr|fft|psd|frequency|\b
 _UNIT_PLACES = (
     r"(.*\S|)\s*[(\[{（［]([^(\[]+)[)\]}）］]",
     r"(.*?)\s*[(\[](.+)[)\]]",  # a unit with brackets of its own
-    r"(.+?)(?:\s+in\s+|\s*/\s*|,\s*)(.+)",
+    r"([^(\[]+?)(?:\s+in\s+|\s*/\s*|,\s*)(.+)",
 )
 _PREFIXES = {"k": "kHz", "m": "MHz"}
 # A field called just "rate" means either: no shaft turns at 1000 Hz, and no bearing is sampled at 200 Hz.
@@ -49,6 +53,8 @@ class Stated:
     axis_unit: str | None = None  # of the steps between samples: s, ms, or Hz in a spectrum
     rpm: float | None = None
     start: datetime | None = None
+    written_start: str | None = None  # if the order of day and month had to be settled, or could not be
+    sensitivity: str | None = None
     unread_rate: str | None = None  # a rate that is there but was not understood, as written
     unread_speed: str | None = None
 
@@ -59,6 +65,7 @@ class Stated:
         return replace(wider, **{name: value for name, value in vars(self).items() if value is not None})
 
 
+@lru_cache(maxsize=4096)
 def field_key(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name)).casefold()
 
@@ -90,10 +97,14 @@ def parse_number(text: str) -> tuple[float, str]:
 
 def stated(fields: Mapping[str, Any]) -> Stated:
     """Read the fields that we know; of two that state the same thing, the later one wins."""
+    if not fields:
+        return Stated()
     named = [(field_key(name), unit, value) for title, value in fields.items() for name, unit in [split_unit(title)]]
     texts = [(key, value.strip()) for key, _, value in named if isinstance(value, str) and value.strip()]
-    found: dict[str, Any] = {"start": _start([(key, value) for key, _, value in named])}
+    found: dict[str, Any] = dict(vars(_start([(key, value) for key, _, value in named])))
     for key, text in texts:
+        if key.endswith("sensitivity") and re.fullmatch(r"[\d.,]+\s*\w+\s*/.+", text):
+            found["sensitivity"] = text
         if _UNIT.fullmatch(key) or _AXIS_UNIT.fullmatch(key):
             found["unit" if _UNIT.fullmatch(key) else "axis_unit"] = known_unit(text) or text
     # A scope's horizontal unit is that of its screen, not of its step, but it does give a spectrum away.
@@ -116,7 +127,7 @@ def stated(fields: Mapping[str, Any]) -> Stated:
             elif key in ("rate", "ratehz"):
                 bare_rate = _amount(value, unit or "Hz", "frequency")
             elif _LIKE_A_RATE.search(key) and re.search(r"\d", str(value)):
-                found.setdefault("unread_rate", f"{title}: {value}"[:80])
+                found["unread_rate"] = found["unread_rate"] or f"{title}: {value}"[:80]
         except InputError:
             of_speed = _RPM.fullmatch(key) or _SPEED.fullmatch(key)
             found["unread_speed" if of_speed else "unread_rate"] = f"{title}: {value}"[:80]
@@ -124,7 +135,7 @@ def stated(fields: Mapping[str, Any]) -> Stated:
     if bare_rate and bare_rate >= _LOWEST_BARE_RATE and not rate:
         found["rate"] = bare_rate
     elif bare_rate and bare_rate <= _HIGHEST_BARE_SPEED and (rate or 0) >= _LOWEST_BARE_RATE:
-        found.setdefault("rpm", 60 * bare_rate)
+        found["rpm"] = found["rpm"] or 60 * bare_rate
     return Stated(**found)
 
 
@@ -147,23 +158,28 @@ def _amount(value: Any, unit: str | None, *kinds: str) -> float | None:
     return float(f"{number * factor:.15g}")
 
 
-def start_time(value: Any) -> datetime | None:
-    """A date and time with its zone; None for anything else, and for a date such as 1/2/2026 that could be two."""
-    # Analysers write 03:04:05:006, and LabVIEW a score of decimals.
-    text = re.sub(r"(\d:\d\d:\d\d)[:.,](\d{1,6})\d*", r"\1.\2", str(value).strip())
-    if len(text) < len("1/2/2026"):
-        return None
-    from .times import read_times  # its patterns take long to compile, and most files state no time
+def started(*values: Any) -> Stated:
+    """The start that the first date among these states. One such as 1/2/2026, which could be two, stays text."""
+    for value in values:
+        # Analysers write 03:04:05:006, and LabVIEW a score of decimals.
+        text = re.sub(r"(\d:\d\d:\d\d)[:.,](\d{1,6})\d*", r"\1.\2", str(value).strip())
+        if len(text) < len("1/2/2026"):
+            continue
+        from .times import UnsettledDates, settle, time_in_cell  # slow to import, and most files state no time
 
-    try:
-        return read_times([text])[0]
-    except InputError:
-        return None
+        try:
+            written = time_in_cell(text)
+            return Stated(start=settle([written])[0], written_start=None if "" in written.readings else text)
+        except UnsettledDates:
+            return Stated(written_start=text)
+        except InputError:
+            continue
+    return Stated()
 
 
-def _start(fields: list[tuple[str, Any]]) -> datetime | None:
+def _start(fields: list[tuple[str, Any]]) -> Stated:
     """The start, from one field or from a date and a time of day."""
     whole = [str(value) for key, value in fields if _START.fullmatch(key) or _TIME_OF_DAY.fullmatch(key)]
     clocks = [text for text in whole if re.match(r"\s*\d{1,2}:\d\d", text)]
     dates = [text if ":" in text or not clocks else f"{text} {clocks[-1]}" for text in whole if text not in clocks]
-    return next(filter(None, map(start_time, reversed(dates))), None)
+    return started(*reversed(dates))

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..units import known_unit, quantity
-from .stated import Stated, split_unit, start_time
+from .stated import Stated, split_unit, started
 
 # Bracketed letters that mark a direction or a sensor as often as a unit: Motor DE (V), Motor DE (A).
 _LETTER_UNITS = ("A", "V", "C", "F", "K", "N", "W", "S")
+_UNMISTAKABLE_UNITS = ("mV", "rpm", "cpm", "Hz", "kHz", "kN", "Nm", "kW", "hPa", "kPa", "MPa", "psi", "°/s")
 _MEASURING_POINT = re.compile(r"(?i)(?<![a-z])(?:n?de|ode|[io]b|(?:in|out)board|bearing|brg|vib\w*|acc\w*)(?![a-z])")
 _NAMES_ITS_QUANTITY = re.compile(r"(?i)current|amp|volt|temp|force|power|strom")
 
@@ -31,7 +32,7 @@ class Column:
     def of_times(cls, name: str, times: np.ndarray) -> "Column":
         """A clock from NumPy's dates and times."""
         seconds = (times - times[0]) / np.timedelta64(1, "s")
-        return cls(name, seconds, "s", Stated(start=start_time(times[0].astype("datetime64[us]"))), "clock")
+        return cls(name, seconds, "s", started(times[0].astype("datetime64[us]")), "clock")
 
 
 @dataclass
@@ -86,15 +87,16 @@ def _letters_are_marks(titles: list[str]) -> bool:
 
 
 def _unit_in_name(name: str) -> str | None:
-    last = re.split(r"[\s_.]+", name)[-1]
+    *before, last = re.split(r"[\s_.]+", name)
     if last.endswith((")", "]")):
         return None
+    # Where a name may hold no slash, mm/s is written mm_s or mm_per_s.
+    over = next((word for word in reversed(before) if word != "per"), "")
+    if quantity(ratio := known_unit(f"{over}/{last}")) in ("acceleration", "velocity", "gyroscope"):
+        return ratio
     unit = known_unit(last) or ("rpm" if name.lower().endswith("rpm") else None)
     # A bare letter is more often an axis or a housing than a unit, so only spelled-out ones count.
     spelled = quantity(unit) in ("acceleration", "velocity") and last != "G" and name != "g"
     timed = quantity(unit) == "time" and unit != "min" and (last != "S" or "time" in name.lower())
-    return (
-        unit
-        if spelled or timed or unit in ("mV", "rpm", "cpm", "Hz", "kHz") or (unit == "V" and len(last) > 1)
-        else None
-    )
+    unmistakable = unit in _UNMISTAKABLE_UNITS or (unit in ("V", "°C") and len(last) > 1)
+    return unit if spelled or timed or unmistakable else None

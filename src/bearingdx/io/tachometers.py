@@ -1,6 +1,7 @@
 """Channels that record the shaft's turning: pulses, their times, or the speed itself."""
 
 import math
+import re
 
 import numpy as np
 
@@ -13,6 +14,7 @@ _FEWEST_PULSES = 3
 _FEWEST_CROSSINGS = 6
 _STEADY_SWING = 0.25
 _SLOWEST_RPM = 120.0  # a speed with no unit that is below this could be in Hz, volts or per cent
+_COUNTER = re.compile(r"(?i)co?u?nt|tick|revs|revolutions|turns|enc|pulse|zähler")
 _HEAD = 1 << 15
 
 
@@ -25,7 +27,7 @@ def tachometer(turning: Recording, signal: Recording, pulses: int, origin: float
     present = values[np.isfinite(values)]
     if len(present) < _FEWEST_PULSES:
         raise InputError(f"tachometer channel {name!r} holds under {_FEWEST_PULSES} values; record for longer")
-    scale = rpm_per(unit)
+    scale = _rpm_per(unit)
     if not scale and len(values) != len(signal) and (np.diff(present) > 0).all():
         return Tachometer("times", _pulse_times(present, unit, signal, origin), None, pulses, name)
 
@@ -33,13 +35,21 @@ def tachometer(turning: Recording, signal: Recording, pulses: int, origin: float
     rate = turning.rate or (signal.rate and signal.rate * len(values) / len(signal))
     if len(present) < len(values):  # a slower channel in the same table has a value in every so many rows
         values = np.interp(np.arange(len(values)), np.flatnonzero(np.isfinite(values)), present)
+    if rate and not scale and _COUNTER.search(f"{name} {unit}") and (np.diff(values) >= 0).all():
+        return Tachometer("times", _whole_turns(values, pulses) / rate, None, 1, name)
     fast = abs(np.median(present)) >= _SLOWEST_RPM
     if (unit == "rpm" and fast) or ((scale or (unit is None and fast)) and not _swings(present)):
         return Tachometer("speed", np.abs(values) * (scale or 1), rate, 1, name)
     return Tachometer("pulses", values, rate, pulses, name)
 
 
-def rpm_per(unit: str | None) -> float | None:
+def typed_rpm(values: np.ndarray, unit: str | None) -> float | None:
+    """The speed in a column that never changes, which is a nameplate's and no measurement."""
+    scale, highest = _rpm_per(unit), float(np.nanmax(values))
+    return abs(highest) * scale if scale and highest and np.nanmin(values) == highest else None
+
+
+def _rpm_per(unit: str | None) -> float | None:
     """The rpm in one of a unit of speed; None for any other unit."""
     hertz = 1 / (2 * math.pi) if unit == "rad/s" else si_factor(unit, "speed", "frequency")
     return hertz and 60 * hertz
@@ -66,6 +76,14 @@ def _pulse_times(marks: np.ndarray, unit: str | None, signal: Recording, origin:
     if signal.rate and unit is None and (marks % 1 == 0).all() and signal.seconds < marks[-1] <= len(signal):
         return marks / signal.rate
     return marks * (si_factor(unit, "time") or 1.0) - origin
+
+
+def _whole_turns(counts: np.ndarray, pulses: int) -> np.ndarray:
+    """The sample numbers at which a running count of pulses completes each turn."""
+    steps = np.flatnonzero(np.diff(counts)) + 1
+    if not len(steps):
+        return np.empty(0)
+    return np.interp(np.arange(counts[steps[0]], counts[-1], pulses), counts[steps], steps)
 
 
 def _swings(values: np.ndarray) -> bool:

@@ -75,26 +75,8 @@ _WEEKDAY = re.compile(r"(?:[a-z]{2,10}\.?,? )?")
 
 _YES = {"yes", "y", "true", "1", "x", "✓", "✔", "ja", "j", "wahr", "waar", "oui", "vrai", "si", "sim", "vero", "是"}
 _YES |= {"verdadero", "verdadeiro", "restart", "repair", "repaired"}
-_NO = {
-    "",
-    "no",
-    "n",
-    "false",
-    "0",
-    "-",
-    "–",
-    "—",
-    "n/a",
-    "none",
-    "nein",
-    "nee",
-    "falsch",
-    "onwaar",
-    "non",
-    "faux",
-    "否",
-}
-_NO |= {"falso", "nao"}
+_NO = {"", "no", "n", "false", "0", "-", "–", "—", "n/a", "none", "nein", "nee", "falsch", "onwaar", "non", "faux"}
+_NO |= {"falso", "nao", "否"}
 
 
 class UnsettledDates(InputError):
@@ -138,6 +120,8 @@ def time_in_cell(text: str) -> WrittenTime:
     plain = " ".join(_plain(text).split())
     if re.fullmatch(r"\d{5}([.,]\d+)?", plain) and _EXCEL_DAYS[0] <= float(plain.replace(",", ".")) < _EXCEL_DAYS[1]:
         return WrittenTime(text, {"": _EXCEL_ZERO + timedelta(seconds=round(86_400 * float(plain.replace(",", "."))))})
+    plain = re.sub(r"^([a-z]{3,4})[- ](\d\d)$", r"\1 20\2", plain)  # as Excel shows a month: Apr-25
+    plain = re.sub(r" (\d\d:\d\d:\d\d(?: [a-z]{3,4})?) (\d{4})$", r" \2 \1", plain)  # C's ctime puts the year last
     with suppress(ValueError):
         if re.match(r"\d{4}-\d\d-\d\d", plain):
             return WrittenTime(text, {"": datetime.fromisoformat(plain.upper())})

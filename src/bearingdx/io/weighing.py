@@ -1,6 +1,7 @@
 """A channel to a recording: what the file states, weighed against its clock and against what the user gives."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..errors import InputError
@@ -20,7 +21,11 @@ def recording_of(channel: Channel, rate: float | None, rpm: float | None = None)
     rate, remark = _rate(channel, rate)
     notes = [remark] if rate and remark else []
     if channel.breaks:
-        notes.append(_gaps(channel))
+        notes.append(gap_note(channel.breaks, clock.timing.lost if clock else 0))
+    start = (clock and clock.start) or stated.start
+    written_start = (clock and clock.written_start) or stated.written_start
+    if written_start and not start:
+        notes.append(f"The file's start ({written_start}) could be two dates, and is left out.")
     if stated.unread_speed and not (rpm or stated.rpm):
         notes.append(f"The file's speed ({stated.unread_speed}) was not understood.")
     found = Recording(
@@ -29,7 +34,8 @@ def recording_of(channel: Channel, rate: float | None, rpm: float | None = None)
         unit=channel.unit,
         rpm=rpm or stated.rpm,
         channel=channel.name,
-        start=(clock and clock.start) or stated.start,
+        start=start,
+        written_start=written_start,
         breaks=channel.breaks,
         notes=tuple(notes),
         role=channel.role,
@@ -102,8 +108,7 @@ def _why_no_rate(channel: Channel) -> str:
     return ""
 
 
-def _gaps(channel: Channel) -> str:
-    breaks, lost = channel.breaks, channel.clock.timing.lost if channel.clock else 0
+def gap_note(breaks: Sequence[int], lost: float) -> str:
     places = f"a gap after sample {breaks[0]}"
     if len(breaks) > 1:
         places = f"{len(breaks)} gaps, the first after sample {breaks[0]}"

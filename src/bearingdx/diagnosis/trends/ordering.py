@@ -17,10 +17,15 @@ from ..sources import Source
 from .indicators import Measures
 
 # Columns that hold a snapshot's date, and perhaps its time of day, as `read_listing` spells them.
-_DATE_COLUMNS = ("date", "datetime", "timestamp", "datum", "measured", "start", "starttime", "recorded")
-_CLOCK_COLUMNS = ("time", "zeit", "uhrzeit")
+_OF_A_VISIT = r"(?:measure(?:ment|d)|mess|record(?:ed|ing)|acq(?:uisition)?|collect(?:ed|ion)|survey|visit|start)"
+_DATE = r"(?:date(?:and)?time|date|timestamp|datum(?:uhr)?zeit|datum|zeitpunkt|zeitstempel|fecha|日期|when)"
+_DATE_COLUMN = re.compile(
+    rf"{_OF_A_VISIT}?{_DATE}(?:of)?{_OF_A_VISIT}?(?:utc|local)?|start(?:time)?|(?:measur|record|collect)ed(?:at|on)?"
+)
+_CLOCK_COLUMN = re.compile(r"time(?:utc|local)?|zeit|uhrzeit|hora|heure|时间")
 _ONLY_A_CLOCK = re.compile(r"\d\d?[:.h]\d\d(?:[:.]\d\d)?(?![-./\d]*[-./]\d).*", re.IGNORECASE)
 _PART_OF_A_DAY = re.compile(r"0(?:[.,]\d+)?")  # as Excel stores a time of day
+_Times = dict[int, datetime | InputError | None]  # by the id of each visit
 BY_NAME = "No snapshot has a time, so they are taken in the order of their names."
 
 
@@ -60,8 +65,9 @@ def visits_of(sources: Sequence[Source], dates: DateOrder | None) -> list[Visit]
 
 
 def _time_in_row(source: Source) -> WrittenTime | None:
-    day = next((source.cells[column] for column in _DATE_COLUMNS if column in source.cells), None)
-    clock = next((source.cells[column] for column in _CLOCK_COLUMNS if column in source.cells), None)
+    days = [text for column, text in source.cells.items() if _DATE_COLUMN.fullmatch(column)]
+    clocks = [text for column, text in source.cells.items() if _CLOCK_COLUMN.fullmatch(column)]
+    day, clock = source.cells.get("date") or next(iter(days), None), next(iter(clocks), None)
     if not (day and clock and (_ONLY_A_CLOCK.fullmatch(clock) or _PART_OF_A_DAY.fullmatch(clock))):
         return time_in_cell(text) if (text := clock or day) else None
     any_day = datetime(2000, 1, 1)
@@ -80,10 +86,10 @@ def points_of(visits: list[Visit], dates: DateOrder | None) -> list[list[Visit]]
     by_place = defaultdict(list)
     for visit in visits:
         by_place[tuple(visit.place.items())].append(visit)
-    names = _times_in_names(list(by_place.values()), dates)
+    starts, names = (_settled(list(map(found, by_place.values())), dates) for found in (_in_files, _in_names))
     points = []
     for point in by_place.values():
-        _fill_in_times(point, names)
+        _fill_in_times(point, starts, names)
         points += [point] if point[0].source.line else _series(point)
     return [_in_order(point) for point in points]
 
@@ -95,17 +101,13 @@ def _names(point: list[Visit]) -> list[str]:
     return [(path.relative_to(root) if root else path).as_posix() for path in paths]
 
 
-def _times_in_names(points: list[list[Visit]], dates: DateOrder | None) -> dict[int, datetime | InputError | None]:
-    """By the id of each visit without a time. Where a point's own names leave the order open, the others settle it."""
-    groups = []
-    for point in points:
-        pairs = zip(point, _names(point), strict=True)
-        groups.append({id(visit): _time_in_path(name) for visit, name in pairs if not visit.time})
+def _settled(groups: list[dict[int, WrittenTime | None]], dates: DateOrder | None) -> _Times:
+    """The times of each point's visits. Where a point's own leave day and month open, the others settle them."""
     everything = {key: written for group in groups for key, written in group.items()}
     try:
         return dict(zip(everything, settle(list(everything.values()), dates), strict=True))
     except UnsettledDates:
-        found: dict[int, datetime | InputError | None] = {}
+        found: _Times = {}
     for group in groups:
         try:
             found |= zip(group, settle(list(group.values()), dates), strict=True)
@@ -114,21 +116,26 @@ def _times_in_names(points: list[list[Visit]], dates: DateOrder | None) -> dict[
     return found
 
 
-def _time_in_path(name: str) -> WrittenTime | None:
-    return time_in_name(name.rpartition("/")[2]) or time_in_name(name)
+def _in_names(point: list[Visit]) -> dict[int, WrittenTime | None]:
+    names = {id(visit): name for visit, name in zip(point, _names(point), strict=True) if not visit.time}
+    return {key: time_in_name(name.rpartition("/")[2]) or time_in_name(name) for key, name in names.items()}
 
 
-def _fill_in_times(point: list[Visit], names: dict[int, datetime | InputError | None]) -> None:
-    starts = [next((found.start for found, _ in visit.channels if found.start), None) for visit in point]
-    stated = [start for start in starts if start]
+def _in_files(point: list[Visit]) -> dict[int, WrittenTime | None]:
+    texts = {id(visit): found.written_start for visit in point if not visit.time for found, _ in visit.channels}
+    return {key: time_in_cell(text) for key, text in texts.items() if text}
+
+
+def _fill_in_times(point: list[Visit], written: _Times, names: _Times) -> None:
+    starts = [next((f.start for f, _ in visit.channels if f.start), written.get(id(visit))) for visit in point]
+    stated = [start for start in starts if isinstance(start, datetime)]
     # A logger whose clock was never set gives every file the same start.
     stuck = len(set(stated)) == 1 and len({visit.source.path for visit in point}) > 1 and len(stated) > 1
     for visit, start in zip(point, starts, strict=True):
-        time = visit.time or (None if stuck else start) or names[id(visit)]
-        if isinstance(time, InputError):
-            visit.problem = visit.problem or f"{visit.source.path}: {time}"
-        else:
-            visit.time = time
+        offered = [visit.time, None if stuck else start, names.get(id(visit))]
+        visit.time = next((time for time in offered if isinstance(time, datetime)), None)
+        if not visit.time and (error := next(filter(None, offered), None)):
+            visit.problem = visit.problem or f"{visit.source.path}: {error}"
 
 
 def instant(time: datetime, like: datetime | None = None) -> float:

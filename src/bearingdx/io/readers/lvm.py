@@ -12,7 +12,7 @@ import numpy as np
 from ...errors import InputError
 from ..decoding import decode
 from ..roles import CLOCK
-from ..stated import Stated, start_time, stated
+from ..stated import Stated, started, stated
 from ..tables import Column, Table
 from ..timing import timing_of_step
 
@@ -55,7 +55,7 @@ def _columns(segment: dict[str, Any]) -> list[Column]:
             known = Stated(
                 step=step if step > 0 and step != 1 else None,  # 1 is LabVIEW's "unknown"
                 axis_unit=stated({"X_Dimension": cell.get("X_Dimension")}).axis_unit,
-                start=start_time(f"{cell.get('Date')} {cell.get('Time')}"),
+                start=started(f"{cell.get('Date')} {cell.get('Time')}").start,
             )
             columns.append(Column(name, values, cell.get("Y_Unit_Label"), known))
     return columns

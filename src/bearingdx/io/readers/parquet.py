@@ -8,7 +8,7 @@ import polars as pl
 from ..axes import names_axes
 from ..limits import check_channels, check_unpacked
 from ..roles import CLOCK
-from ..stated import Stated, start_time, stated
+from ..stated import started, stated
 from ..tables import Table, titled
 
 _TICKS_A_SECOND = {"ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -29,16 +29,16 @@ def load(path: Path) -> list[Table]:
         if values.dtype.is_temporal() and len(values):
             ticks = values.to_physical()  # an epoch would eat the precision, so it goes before the division
             column.values = ((ticks - ticks[0]) / _TICKS_A_SECOND[getattr(values.dtype, "time_unit", "ns")]).to_numpy()
-            column.unit, column.role, column.stated = "s", CLOCK, Stated(start=start_time(values[0]))
+            column.unit, column.role, column.stated = "s", CLOCK, started(values[0])
     return [Table(columns, known)]
 
 
 def _values(scan: pl.LazyFrame, name: str, kind: pl.DataType) -> pl.Series:
     """A column of numbers, times or the rows' axes; of any other, one cell as text."""
     column = scan.select(pl.nth(scan.collect_schema().names().index(name)))
-    if kind.is_numeric() or (kind.is_temporal() and kind != pl.Date):
+    if kind.is_numeric() or kind == pl.Boolean or (kind.is_temporal() and kind != pl.Date):
         values = column.collect().to_series()
-        return values.cast(pl.Float64) if kind.is_decimal() else values
+        return values.cast(pl.Float64) if kind.is_decimal() or kind == pl.Boolean else values
     head = [str(cell)[:16] for cell in column.head(256).collect().to_series()]
     if not kind.is_nested() and names_axes(name, np.array(head)):
         return column.select(pl.all().cast(pl.String).fill_null("")).collect().to_series()

@@ -11,7 +11,7 @@ import polars as pl
 from ...errors import InputError
 from ..axes import names_axes
 from ..roles import CLOCK
-from ..stated import Stated, start_time, stated
+from ..stated import started, stated
 from ..tables import Column, Table, titled
 from ..timing import rises
 from .cells import COMMENT, DATE, EMPTY, MOMENT, NUMBER, TEXT, TIME_OF_DAY, kind_of, split_cells, to_number
@@ -19,6 +19,8 @@ from .layout import Layout, is_blank, without_comment
 
 Block = dict[int, np.ndarray]  # values by column
 _LONGEST_FOOTER = 500  # lines
+_FOOTER_BYTES = 1 << 15
+_FOOTER = rb"\n[^\d\n]*[A-Za-z]{3}|\n\r?\n"  # a line that starts with a word, or an empty one
 _MOST_TOTALS = 8
 
 
@@ -43,14 +45,22 @@ class Rows:
         self.axes = [n for n, (kind, title, cells) in kinds if kind == TEXT and names_axes(title, np.array(cells))]
         self.kept = [n for n, (kind, _, _) in kinds if n in self.numeric or kind in (MOMENT, TEXT)]
 
-    def parse_file(self, path: Path) -> Block | None:
-        """A whole file at once, which Polars maps into memory; None if its rows need more care."""
+    def parse_file(self, path: Path, encoding: str) -> Block | None:
+        """A whole file at once, which Polars maps into memory; None if more than its last lines need care."""
         if self.layout.separator == " ":
             return None
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             start = sum(len(content.readline()) for _ in self.layout.above)
-            plain = self._is_plain(has_point=content.find(b".", start) >= 0)
-        return self._plain(path, len(self.layout.above)) if plain else None
+            end = content.rfind(b"\n", start, max(len(content) - _FOOTER_BYTES, 0)) + 1
+            if not (end and re.search(_FOOTER, content[-256:])):
+                end = len(content)
+            if not self._is_plain(has_point=content.find(b".", start, end) >= 0):
+                return None
+            if end == len(content):
+                return self._plain(path, len(self.layout.above))
+            body, tail = self._plain(content[start:end]), content[end:].decode(encoding, errors="replace")
+        rest = self.parse(tail.replace("\r\n", "\n"), last=True) if body else {}
+        return body and {n: np.concatenate([values, rest[n]]) for n, values in body.items()}
 
     def parse(self, text: str, last: bool = False) -> Block:
         """Whole lines. Only the `last` block may end in a footer."""
@@ -68,7 +78,7 @@ class Rows:
         date = next((first[n] for n, kind in enumerate(layout.kinds) if kind == DATE), "")
         for place, n in enumerate(kept):
             if n in self.moments:
-                start = Stated(start=start_time(first[n]) or start_time(f"{date} {first[n]}"))
+                start = started(first[n], f"{date} {first[n]}")
                 columns[place] = replace(columns[place], unit="s", role=CLOCK, stated=start)
         return Table(self._without_totals(columns), stated(layout.fields), breaks=self.breaks, notes=self.notes)
 

@@ -41,7 +41,7 @@ def read_table(text: TextIO, path: Path | None = None) -> Table:
             return read_table(io.StringIO(turned))
     rows = Rows(find_layout(head))
     long = path is not None and path.stat().st_size > _WHOLE_BYTES
-    if path and not long and (whole := rows.parse_file(path)):
+    if path and not long and (whole := rows.parse_file(path, text.encoding)):
         return rows.table(whole)
 
     text.seek(0)

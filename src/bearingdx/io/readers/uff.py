@@ -4,6 +4,7 @@ import math
 import re
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from ...units import known_unit, si_factor
 from ..decoding import decode
 from ..limits import check_channels
 from ..roles import CLOCK, SPECTRUM
-from ..stated import Stated, start_time
+from ..stated import Stated, started
 from ..tables import Column, Table
 
 _FUNCTION, _UNITS = 58, 164
@@ -74,12 +75,12 @@ def _table(function: dict[str, Any], length: str | None) -> Table:
             column.unit = known_unit(length + _MOTION[measured]) or column.unit
 
     seconds = si_factor(known_unit(_label(function, "abscissa_axis_units_lab")), "time") or 1.0
-    start = start_time(function["id3"])
+    known = started(function["id3"])
     with suppress(ValueError):  # the line is free text, though the format suggests this
-        start = datetime.strptime(" ".join(function["id3"].split()), "%d-%b-%y %H:%M:%S")
+        known = Stated(start=datetime.strptime(" ".join(function["id3"].split()), "%d-%b-%y %H:%M:%S"))
     if function["abscissa_spacing"]:
-        return Table([column], Stated(step=function["abscissa_inc"] * seconds or None, start=start))
-    return Table([Column("abscissa", function["x"] * seconds, "s", role=CLOCK), column], Stated(start=start))
+        return Table([column], replace(known, step=function["abscissa_inc"] * seconds or None))
+    return Table([Column("abscissa", function["x"] * seconds, "s", role=CLOCK), column], known)
 
 
 def _label(function: dict[str, Any], *keys: str) -> str:

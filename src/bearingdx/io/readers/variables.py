@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import InputError
-from ...units import known_unit
+from ...units import known_unit, quantity
 from ..decoding import decode
 from ..limits import check_channels, check_nesting
 from ..roles import SHORT_LIST
@@ -71,8 +71,8 @@ def from_leaves(leaves: dict[Place, Any]) -> list[Table]:
     tables: dict[Place, list[Column]] = {}
     for place in [*axes, *signals]:
         columns = _columns(place, arrays[place], _fields_near(place, fields, [place, *signals], own=place in axes))
-        if place not in axes and _is_stray(arrays[place], longest):
-            columns = [replace(column, role=SHORT_LIST) for column in columns]
+        if place not in axes and _is_stray(arrays[place], longest):  # but a speed is logged far more slowly
+            columns = [c if quantity(c.unit) == "speed" else replace(c, role=SHORT_LIST) for c in columns]
         tables.setdefault(place[:-1], []).extend(columns)
     for group, columns in tables.items():
         # A struct with no time vector of its own takes the nearest one of its length.
