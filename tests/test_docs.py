@@ -44,7 +44,7 @@ def test_the_demo_offline_and_then_every_example(cli, monkeypatch):
         assert (program, ran.status) == ("bearingdx", 0) and ran.out, (line, ran.err)
         return None
 
-    blocks = re.findall(r"```(sh|python|csv) ?(\S*)\n(.*?)```", "".join(p.read_text() for p in PAGES), re.DOTALL)
+    blocks = re.findall(r"```(sh|python|csv|toml) ?(\S*)\n(.*?)```", "".join(p.read_text() for p in PAGES), re.DOTALL)
     assert len(blocks) > 15
     for language, name, code in blocks:
         if language == "sh":
