@@ -1,8 +1,7 @@
 """Envelope spectra over many demodulation bands, with and without pre-whitening."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from itertools import product
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,7 @@ from scipy import fft
 
 from .background import Background
 from .segments import standardised
-from .threads import in_threads
+from .threads import FFT_ROWS, chunks, in_threads
 
 # The band is halved this often. A fast recorder's is halved on down to this width, but only its lowest bands are kept.
 _HALVINGS, _WIDE_HZ, _MOST_BANDS = 4, 1200.0, 31
@@ -78,21 +77,24 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
     whole_hz = content * resolution
     halvings = int(np.clip(np.log2(whole_hz / narrowest), 0, max(_HALVINGS, np.log2(whole_hz / _WIDE_HZ))))
 
-    widths = [content >> halving for halving in range(halvings + 1)]
-    starts = [_overlapping(content, width) for width in widths]
     # Whitening lets a wide band show what only a narrow one would, so the narrowest need none.
+    levels = [
+        [
+            (start, start + width, whitened)
+            for whitened in ((False, True) if halving <= _WHITENED_HALVINGS else (False,))
+            for start in _overlapping(content, width)
+        ]
+        for halving, width in enumerate(content >> halving for halving in range(halvings + 1))
+    ]
+    places = [place for level in levels for place in level]
+    is_long = length > _THREADS_FROM
     jobs = [
-        (sources if halving <= _WHITENED_HALVINGS else sources[:1], own, width, bins)
-        for halving, (own, width) in enumerate(zip(starts, widths, strict=True))
+        [sources[whitened][start:stop] for start, stop, whitened in level[part]]
+        for level in levels
+        for part in chunks(len(level), FFT_ROWS if is_long else len(level))  # a long job would outgrow the cache
     ]
-    demodulated = (in_threads if length > _THREADS_FROM else map)(lambda job: _demodulate(*job), jobs)
+    demodulated = (in_threads if is_long else map)(partial(_demodulate, bins=bins), jobs)
     spectra, kurtosis = map(np.concatenate, zip(*demodulated, strict=True))
-    places = [
-        (start, start + width, bool(kind))
-        for kinds, own, width, _ in jobs
-        for kind in range(len(kinds))
-        for start in own
-    ]
     return Envelopes(
         bands=[Band(start * resolution, stop * resolution, whitened) for start, stop, whitened in places],
         spectra=spectra,
@@ -117,28 +119,33 @@ def _overlapping(content: int, width: int) -> list[int]:
 
 def _with_soft_ends(x: np.ndarray) -> np.ndarray:
     """In place. The jump between the ends would otherwise ring in every band."""
-    # With every derivative continuous, a tone's leakage stays close to it.
-    count = max(2, int(_RAMP * len(x)))
-    ramp = 0.5 + 0.5 * np.tanh(2 * np.tan(np.arange(0.5 - count / 2, count / 2, dtype=np.float32) * (np.pi / count)))
+    ramp = _ramp(max(2, int(_RAMP * len(x))))
     x[: len(ramp)] *= ramp
     x[-len(ramp) :] *= ramp[::-1]
     return x
 
 
-def _demodulate(sources: list[np.ndarray], starts: list[int], width: int, bins: int) -> tuple[np.ndarray, np.ndarray]:
-    """The envelope spectrum and the kurtosis of each band of each spectrum."""
+@lru_cache(maxsize=4)
+def _ramp(count: int) -> np.ndarray:
+    """From 0 to 1. With every derivative continuous, a tone's leakage stays close to it."""
+    return 0.5 + 0.5 * np.tanh(2 * np.tan(np.arange(0.5 - count / 2, count / 2, dtype=np.float32) * (np.pi / count)))
+
+
+def _demodulate(bands: list[np.ndarray], bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """The envelope spectrum and the kurtosis of each band, from equally wide pieces of a spectrum."""
+    count, width = len(bands), len(bands[0])
     # This much room keeps the envelope's higher lines from folding into those that we read.
     length = fft.next_fast_len(max(width + bins, 2 * bins), real=True)
-    work = np.zeros((len(sources) * len(starts), length), np.complex64)
-    for row, (spectrum, start) in zip(work, product(sources, starts), strict=True):
-        row[:width] = spectrum[start : start + width]
+    work = np.zeros((count + -count % FFT_ROWS, length), np.complex64)
+    for row, band in zip(work, bands, strict=False):
+        row[:width] = band
     envelope = np.abs(fft.ifft(work, overwrite_x=True))
     # Whitening gathers a strong tone's leakage at the ends, where it would pass for impacts.
     edge = 1 + int(_EDGE * length)
-    inner = envelope[:, edge:-edge]
+    inner = envelope[:count, edge:-edge]
     inner *= inner.shape[1] / (inner.sum(axis=1, keepdims=True) + 1e-30)
     envelope[:, :edge] = envelope[:, -edge:] = 1
-    spectra = fft.rfft(envelope, norm="forward")[:, :bins]
+    spectra = fft.rfft(envelope, norm="forward")[:count, :bins]
     spectra[:, 0] = 0
     power = np.square(inner, out=inner)
     return spectra, np.vecdot(power, power) * power.shape[1] / (np.square(power.sum(axis=1)) + 1e-30) - 2
@@ -170,12 +177,17 @@ def hann_magnitudes(spectra: np.ndarray) -> np.ndarray:
 
 def noise_floor(magnitudes: np.ndarray, width: int) -> np.ndarray:
     """The RMS of the noise within about `width` bins of each, from a mean of logs so that lines hardly lift it."""
-    bins = magnitudes.shape[-1]
-    starts = np.linspace(0, bins, max(1, round(4 * bins / width)), endpoint=False).astype(int)
-    counts = np.diff(starts, append=bins)
+    starts, counts = _quarters(magnitudes.shape[-1], width)
     quarters = np.add.reduceat(np.log(magnitudes + 1e-12), starts, axis=-1) / counts.astype(np.float32)
     padded = np.concatenate([quarters[..., 1::-1], quarters, quarters[..., :-3:-1]], axis=-1)
     if len(starts) > 1:
         quarters = (padded[..., :-4] + padded[..., 4:]) / 8 + (padded[..., 1:-3] + quarters + padded[..., 3:-1]) / 4
     # The log of noise power falls short of the log of its mean by Euler's constant.
     return np.repeat(np.exp(quarters + np.float32(np.euler_gamma / 2)), counts, axis=-1)
+
+
+@lru_cache(maxsize=16)
+def _quarters(bins: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The starts and lengths of pieces that are about a quarter of `width` long."""
+    starts = np.linspace(0, bins, max(1, round(4 * bins / width)), endpoint=False).astype(int)
+    return starts, np.diff(starts, append=bins)

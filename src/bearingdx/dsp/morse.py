@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from scipy import fft
 
 from ..errors import InputError, require_positive
-from .threads import chunks, in_threads
+from .threads import FFT_ROWS, chunks, in_threads
 
 GAMMA, BETA = 3, 20
 PEAK = (BETA / GAMMA) ** (1 / GAMMA)
@@ -32,7 +32,6 @@ _LEAST_BLOCK = 16  # samples that are filled in together
 _SAMPLES_PER_PRODUCT = 4096  # for more, BLAS starts threads of its own, which fight with ours
 _POINTS_PER_JOB, _THREADS_FROM = 1 << 19, 1 << 17
 _POINTS_IN_CACHE = 4096  # for each signal's magnitudes, so that a batch of images keeps its work in the cache
-_FEWEST_ROWS = 4  # SciPy's FFT takes four at once
 SHORTEST = 16
 
 
@@ -235,7 +234,7 @@ def _bank(rows: list[int], scales: np.ndarray, n: int, step: int) -> _Bank:
         reach = max(_LEAST_REACH, int(_REACH * scales[rows[-1]]))
         points = fft.next_fast_len(-(-(n + reach) // step), real=True)
     padded = np.pad(np.arange(n), (0, points * step - n), "symmetric")
-    parts = chunks(len(rows), max(_FEWEST_ROWS, _POINTS_PER_JOB // n))
+    parts = chunks(len(rows), max(FFT_ROWS, _POINTS_PER_JOB // n))
     groups = [_filters(rows[part], scales, len(padded), points) for part in parts]
     steps = np.arange(0, n, _block(step))[:, None] // step + _span(step)
     on_the_walk = np.where(steps % 2, -1 - steps // 2, steps // 2) % points
@@ -269,6 +268,6 @@ def _magnitude_plan(n: int, columns: int) -> list[_Filters]:
     plan = []
     for fineness, group in groupby(range(len(scales)), key=fineness_of):
         rows, points = list(group), columns * fineness
-        parts = chunks(len(rows), max(_FEWEST_ROWS, _POINTS_IN_CACHE // points))
+        parts = chunks(len(rows), max(FFT_ROWS, _POINTS_IN_CACHE // points))
         plan += [_filters(rows[part], scales, n, points, gain=1 / fineness) for part in parts]
     return plan

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from pathlib import Path
 
 from ..errors import UsageError, first_line
@@ -104,32 +105,45 @@ def as_bearing(bearing: "Bearing | str | int | None") -> Bearing | None:
     return Bearing.from_name(str(bearing)) if isinstance(bearing, str | int) else bearing
 
 
-def catalogue() -> list[tuple[str, Bearing]]:
-    """Each entry with its size: those in the CSV file that BEARINGDX_BEARINGS names, then ours."""
+Entries = tuple[tuple[str, Bearing], ...]  # each with its size
+
+
+def catalogue() -> Entries:
+    """The entries in the CSV file that BEARINGDX_BEARINGS names, then ours."""
     from ..io.decoding import decode  # the readers need NumPy, which --help must not import
 
-    entries, ours = [], Path(__file__).with_name("catalogue.csv")
-    for path in filter(None, [os.environ.get("BEARINGDX_BEARINGS"), ours]):
-        try:
-            text = ours.read_text("utf-8") if path is ours else decode(Path(path).read_bytes())
-            for row in csv.DictReader(text.splitlines(), skipinitialspace=True):
-                sizes = [float(row[column]) for column in ("balls", "ball", "pitch")]
-                bearing = Bearing.from_geometry(*sizes, float(row.get("angle") or 0))  # type: ignore[call-arg]
-                named = replace(bearing, name=row["name"], source=row.get("source") or "")
-                entries.append((row.get("size") or row["name"], named))
-        except (OSError, KeyError, TypeError, ValueError) as error:
-            raise UsageError(
-                f"{path}: cannot be read ({first_line(error)}); a bearing catalogue is a comma-separated "
-                "file with the columns name,size,balls,ball,pitch,angle,source"
-            ) from error
-    return entries
+    if not (path := os.environ.get("BEARINGDX_BEARINGS")):
+        return _built_in()
+    try:
+        return _entries_in(decode(Path(path).read_bytes())) + _built_in()
+    except (OSError, KeyError, TypeError, ValueError) as error:
+        raise UsageError(
+            f"{path}: cannot be read ({first_line(error)}); a bearing catalogue is a comma-separated "
+            "file with the columns name,size,balls,ball,pitch,angle,source"
+        ) from error
 
 
-def entry_named(name: str, entries: list[tuple[str, Bearing]]) -> Bearing | None:
+@cache
+def _built_in() -> Entries:
+    return _entries_in(Path(__file__).with_name("catalogue.csv").read_text("utf-8"))
+
+
+@lru_cache(maxsize=2)
+def _entries_in(text: str) -> Entries:
+    entries = []
+    for row in csv.DictReader(text.splitlines(), skipinitialspace=True):
+        balls, ball, pitch = (float(row[column]) for column in ("balls", "ball", "pitch"))
+        bearing = Bearing.from_geometry(balls, ball, pitch, float(row.get("angle") or 0))
+        named = replace(bearing, name=row["name"], source=row.get("source") or "")
+        entries.append((row.get("size") or row["name"], named))
+    return tuple(entries)
+
+
+def entry_named(name: str, entries: Entries) -> Bearing | None:
     return next((bearing for _, bearing in entries if _key(bearing.name) == _key(name)), None)
 
 
-def entries_of_size(name: str, entries: list[tuple[str, Bearing]]) -> list[Bearing]:
+def entries_of_size(name: str, entries: Entries) -> list[Bearing]:
     """The entries of a bare size, or only a maker's own where the name starts with the maker."""
     # Seals and clearance do not change the geometry, and a spreadsheet may write 6205.0.
     bare = _key(re.sub(r"(?i)(?<=\d)(?:[-/ ]?(?:2RS[1H]?|2Z|ZZ|DDU|C[2-5]|[.,]0))+$", "", name.strip()))

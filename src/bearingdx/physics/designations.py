@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from ..errors import UsageError
-from .bearing import FAULTS, Bearing, catalogue, entries_of_size, entry_named
+from .bearing import FAULTS, Bearing, Entries, catalogue, entries_of_size, entry_named
 from .series import SERIES, Designation, estimates
 
 _LONGEST_NAME = 200
@@ -51,7 +52,11 @@ def candidates(name: str) -> list[Bearing]:
     """
     if len(name) > _LONGEST_NAME:
         raise UsageError(f"a bearing's name has at most {_LONGEST_NAME} characters; give only its designation")
-    entries = catalogue()
+    return list(_candidates(name, catalogue()))
+
+
+@lru_cache(maxsize=1024)  # a route or a server asks for the same few names again and again
+def _candidates(name: str, entries: Entries) -> list[Bearing]:
     if exact := entry_named(name, entries):
         return [exact]
     sourced = entries_of_size(name, entries)

@@ -36,7 +36,8 @@ class Lines:
         below, at, above = flat.take(tall - 1, mode="clip"), flat[tall], flat.take(tall + 1, mode="clip")
         peak = (at > below) & (at > above)
         tall, below, at, above = tall[peak], below[peak], at[peak], above[peak]
-        row, column = np.divmod(tall, magnitudes.shape[1])
+        row = tall // magnitudes.shape[1]
+        column = tall - row * magnitudes.shape[1]
         offset = np.clip(2 * (above - below) / (below + 2 * at + above), -0.5, 0.5)  # exact for a Hann window
         return cls(
             magnitudes,

@@ -4,7 +4,7 @@ Speeds are in bins, which here are revolutions in the whole stretch.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -49,6 +49,7 @@ class Speeds:
     nominal: float | None
 
     @classmethod
+    @lru_cache(maxsize=8)  # a stream's blocks and a folder's captures share theirs
     def of(cls, low: float, high: float, nominal: float | None) -> "Speeds":
         centre = nominal or low
         steps = np.arange(int(np.log(low / _FARTHEST / centre) / _STEP), int(np.log(high * _FARTHEST / centre) / _STEP))
@@ -74,9 +75,8 @@ class ShaftLines:
 
     @classmethod
     def of(cls, speeds: Speeds, signal: Peaks, envelope: Peaks) -> "ShaftLines":
-        places = _HARMONICS * speeds.values
-        in_signal = _votes(signal, places, _SHOWS_IN_SIGNAL, bands=1)
-        in_envelope = _votes(envelope, places, _SHOWS_IN_ENVELOPE, bands=_INDEPENDENT_BANDS)
+        in_signal = _votes(signal, speeds.values, _SHOWS_IN_SIGNAL, bands=1)
+        in_envelope = _votes(envelope, speeds.values, _SHOWS_IN_ENVELOPE, bands=_INDEPENDENT_BANDS)
         positions, votes = np.array([in_signal, in_envelope], np.float32).swapaxes(0, 1)
         # Far from the stated speed, where no line points, a coarser grid will do.
         fine = speeds.inside | (votes.sum(axis=(0, 1)) > _WORTH_A_LOOK)
@@ -103,9 +103,9 @@ def _is_multiple(position: np.ndarray | float, of: np.ndarray | float) -> np.nda
     return np.abs(position - np.maximum(np.rint(position / of), 1) * of) < _OWN_BINS + _OWN_SHARE * position
 
 
-def _votes(peaks: Peaks, places: np.ndarray, shows: np.ndarray, bands: int) -> tuple[np.ndarray, np.ndarray]:
-    """The position of the line nearest each place, and its vote."""
-    highest = places[-1, -1]
+def _votes(peaks: Peaks, speeds: np.ndarray, shows: np.ndarray, bands: int) -> tuple[np.ndarray, np.ndarray]:
+    """The position of the line nearest each harmonic of each speed, and its vote."""
+    highest = len(_HARMONICS) * speeds[-1]
     reach = np.searchsorted(peaks.position, highest) + 1
     position, power = np.minimum(peaks.position[:reach], 2 * highest), peaks.power[:reach]
     scatter = np.hypot(_SCATTER_BY_NOISE / np.sqrt(power + 1) + _SCATTER_BINS, _SCATTER_SHARE * position)
@@ -113,8 +113,10 @@ def _votes(peaks: Peaks, places: np.ndarray, shows: np.ndarray, bands: int) -> t
     crowding = (reach + 1 - np.searchsorted(np.sort(power), power)) / highest
     # and the less noise could have made it in any band: the strongest peak of plain noise is no witness.
     crowding += bands * _POWER_SPAN * power * np.exp(-np.minimum(_FLOOR_DOUBT * power, 50))
-    position, scatter, crowding = np.array([position, scatter, crowding], np.float32).take(
-        peaks.nearest(places), axis=1
-    )
-    odds = normal_density(position - places.astype(np.float32), scatter) / crowding
+    # Far fewer lines than places, so each line is spread over the run of places that it is nearest to.
+    ends = np.searchsorted(speeds, (position[1:] + position[:-1]) / 2 / _HARMONICS, side="right")
+    runs = np.diff(ends, prepend=0, append=len(speeds))
+    lines = np.tile(np.array([position, scatter, crowding], np.float32), len(_HARMONICS))
+    position, scatter, crowding = lines.repeat(runs.ravel(), axis=1).reshape(3, len(_HARMONICS), -1)
+    odds = normal_density(position - (_HARMONICS * speeds).astype(np.float32), scatter) / crowding
     return position, _TEMPERING * np.log1p(odds * (shows / (1 - shows)).astype(np.float32))
