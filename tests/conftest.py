@@ -7,8 +7,8 @@ from pathlib import Path
 # Before NumPy and PyTorch load: parallel test workers would otherwise fight over the cores.
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["OMP_NUM_THREADS"] = "1"
-os.environ |= {"BEARINGDX_DEVICE": "cpu", "RAY_USAGE_STATS_ENABLED": "0", "HF_HUB_DISABLE_TELEMETRY": "1"}
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ.setdefault("BEARINGDX_DEVICE", "cpu")
+os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"}
 # Keeps Ray on 127.0.0.1. It is read once, by whichever test imports Ray first.
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 # Through OpenMP, ssqueezepy's Numba would reset PyTorch's thread count, on which exact repeats depend.

@@ -1,4 +1,4 @@
-"""Cutting signals into windows, and the first paper's choice of their length."""
+"""Cutting signals into windows, and the PHDN paper's choice of their length."""
 
 import math
 

@@ -29,7 +29,7 @@ class Parts:
     lengths: list[int] | None = None  # of each label's signal, where zeros fill the rest of its windows
 
     def noisy(self, windows: Windows, snr_db: float | None, seed: int) -> Windows:
-        """The first paper adds noise to the signal before it is cut, so the padding gets none."""
+        """The PHDN paper adds noise to the signal before it is cut, so the padding gets none."""
         if snr_db is None or self.lengths is None:
             return windows.noisy(snr_db, seed)
         array, rng = windows.array, np.random.default_rng(seed)
@@ -55,7 +55,7 @@ def at_condition(dataset: Dataset, index: int | None) -> Dataset:
 
 
 def class_lengths(dataset: Dataset) -> dict[str, int]:
-    """The first paper's length for each label. Like the paper, it takes every file at the lowest rate, as it is."""
+    """The PHDN paper's length for each label. Like the paper, it takes every file at the lowest rate, as it is."""
     speeds = [example.recording.rpm or 0 for example in dataset.examples]
     if not all(speeds):
         raise InputError(f"{dataset.name}: segment lengths need the shaft speed; add an rpm column")

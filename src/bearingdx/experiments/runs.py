@@ -54,7 +54,7 @@ class Run:
     noisy_tests: bool = False
     transfers: bool = False
     denoise: bool | None = None
-    overlap: bool = True  # of the second paper's windows, and of the strict protocol's for training
+    overlap: bool = True  # of the windows of Bai et al., and of the strict protocol's for training
     evidence: bool = False
     robustness: bool = False
 

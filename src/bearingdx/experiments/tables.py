@@ -62,7 +62,7 @@ _KAIST_NOTE = "KAIST's varying-load set has no ball fault, so there are five cla
 
 TABLES = {
     "table1": Table(
-        "First paper, Table 1: segment lengths on CWRU",
+        "PHDN paper, Table 1: segment lengths on CWRU",
         "cwru",
         figures=("classes",),
         paper_lengths={
@@ -73,7 +73,7 @@ TABLES = {
         },
     ),
     "batch-size": Table(
-        "First paper, section 4: batch sizes",
+        "PHDN paper, section 4: batch sizes",
         "cwru",
         (_row("phdn"),),
         tuple(Line(f"Batch {size}", {"batch_size": size}) for size in (32, 64, 128)),
@@ -81,7 +81,7 @@ TABLES = {
         note="The paper prints no figures here: it found 128 best in training, then 32, and chose 32.",
     ),
     "table2": Table(
-        "First paper, Table 2: transfer learning",
+        "PHDN paper, Table 2: transfer learning",
         "cwru",
         (
             _row("resnet1d", 97.31, 97.37, 97.22, 97.21, 99.69, 21.14),
@@ -103,7 +103,7 @@ TABLES = {
         note="The paper's epoch times are from an RTX 4070 Ti.",
     ),
     "table3": Table(
-        "First paper, Table 3: noise",
+        "PHDN paper, Table 3: noise",
         "cwru",
         tuple(
             _row(arch, *paper, suffix=suffix, **changes)
@@ -118,7 +118,7 @@ TABLES = {
         note="The paper does not say whether training saw the noise, so both readings stand against its figures.",
     ),
     "table4": Table(
-        "First paper, Table 4: few training samples",
+        "PHDN paper, Table 4: few training samples",
         "cwru",
         (
             _row("cwt-vgg16", 93.03, 91.21, 88.57, 84.41),
@@ -132,7 +132,7 @@ TABLES = {
         repeats=10,
     ),
     "table5": Table(
-        "First paper, Table 5: segment lengths on KAIST, medium severity",
+        "PHDN paper, Table 5: segment lengths on KAIST, medium severity",
         _KAIST,
         figures=("classes",),
         paper_lengths={
@@ -145,7 +145,7 @@ TABLES = {
         note=_KAIST_NOTE,
     ),
     "table6": Table(
-        "First paper, Table 6: three loads",
+        "PHDN paper, Table 6: three loads",
         _KAIST,
         (
             _row("resnet1d", 38.83, 46.56, 44.31, 30.72),
@@ -159,7 +159,7 @@ TABLES = {
         note=_KAIST_NOTE,
     ),
     "table7": Table(
-        "First paper, Table 7: transfer between loads",
+        "PHDN paper, Table 7: transfer between loads",
         _KAIST,
         (
             _row("phdn", 97.90, 96.10, 98.95, 99.48, 94.05, 98.98, suffix=", 30% of the target", fraction=0.3),
@@ -171,7 +171,7 @@ TABLES = {
         note=_KAIST_NOTE,
     ),
     "networks-cwru": _networks(
-        "Second paper, Table 3: four networks on CWRU",
+        "Bai et al., Table 3: four networks on CWRU",
         "cwru",
         _row("cnn-large"),
         _row("cnn-small"),
@@ -179,21 +179,21 @@ TABLES = {
         _row("ip1dcnn", 99.62),
     ),
     "networks-seu": _networks(
-        "Second paper, section 3.1: five networks on SEU",
+        "Bai et al., section 3.1: five networks on SEU",
         "seu",
         *(_row("cnn-large"), _row("cnn-small"), _row("p1dcnn"), _row("cnn-gru", 93.5), _row("ip1dcnn", 98.7)),
         quick_repeats=3,
         note="The paper gives 98.7 ± 0.3 % as a 95 % interval, and 5.2 points less for CNN-GRU.",
     ),
     "networks-rig": _networks(
-        "Second paper, Table 4: four networks on a four-condition rig",
+        "Bai et al., Table 4: four networks on a four-condition rig",
         None,
         *(_row("cnn-large"), _row("cnn-small"), _row("p1dcnn", 98.94), _row("ip1dcnn", 99.56)),
         overlap=True,
         note="The paper's rig is not public.",
     ),
     "methods": Table(
-        "Second paper, Table 6: six methods on six classes of CWRU",
+        "Bai et al., Table 6: six methods on six classes of CWRU",
         "cwru",
         (
             *map(_row, ("bayesformer", "hmm", "gadf-dscm", "cwms-gan", "qnn-bilstm")),

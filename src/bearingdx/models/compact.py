@@ -8,6 +8,9 @@ from .base import Network, Shape, Views
 from .blocks import GlobalMean, power, row_conv
 
 _FILTERS, _TAPS, _HOP = 32, 64, 16
+_BINS_AS_CHANNELS, _ENVELOPE_BANDS = 4, 4
+# Added before a logarithm, so that the depth of a valley, which noise would fill, tells the network nothing.
+_SPECTRUM_FLOOR, _ENERGY_FLOOR = 0.02, 0.05
 _SMOOTHING = 0.05
 _DROPOUT = 0.2
 
@@ -20,8 +23,8 @@ _LOWEST_SNR_DB, _CLEAN_SNR_DB = -14.0, 10.0
 _NOISE_SKEW = 3  # crowds the ratios towards the lowest, where there is most to learn
 
 
-def _stack(*layers: tuple[int, int, int, int]) -> list[nn.Module]:
-    return [module for layer in layers for module in (row_conv(*layer), nn.ReLU(inplace=True))]
+def _conv(inputs: int, outputs: int, *, kernel: int = 5, stride: int = 1) -> tuple[nn.Module, nn.Module]:
+    return row_conv(inputs, outputs, kernel, stride), nn.ReLU(inplace=True)
 
 
 def _as_row(x: Tensor) -> Tensor:
@@ -47,9 +50,11 @@ class Compact(Network):
             return [nn.Dropout(_DROPOUT), nn.Linear(features, shape.classes)]
 
         self.spectrum = nn.Sequential(
-            *_stack((4, 24, 5, 1)),
+            *_conv(_BINS_AS_CHANNELS, 24),
             nn.MaxPool2d((1, 2)),
-            *_stack((24, 32, 5, 2), (32, 48, 5, 2), (48, 48, 3, 2)),
+            *_conv(24, 32, stride=2),
+            *_conv(32, 48, stride=2),
+            *_conv(48, 48, kernel=3, stride=2),
             nn.Flatten(),
             *head(48 * -(-self.bins // 64)),
         )
@@ -60,13 +65,18 @@ class Compact(Network):
         self.bank.weight.data = torch.cat([angles.cos(), angles.sin()]) * torch.exp(-0.5 * (time / 8) ** 2) / 4
         self.waveform = nn.Sequential(
             nn.BatchNorm2d(_FILTERS),
-            *_stack((_FILTERS, 32, 5, 2), (32, 48, 5, 2), (48, 64, 5, 2), (64, 64, 5, 1)),
+            *_conv(_FILTERS, 32, stride=2),
+            *_conv(32, 48, stride=2),
+            *_conv(48, 64, stride=2),
+            *_conv(64, 64),
             GlobalMean(),
             *head(64),
         )
         self.envelope = nn.Sequential(
-            nn.BatchNorm2d(4),
-            *_stack((4, 24, 5, 1), (24, 32, 5, 2), (32, 32, 5, 2)),
+            nn.BatchNorm2d(_ENVELOPE_BANDS),
+            *_conv(_ENVELOPE_BANDS, 24),
+            *_conv(24, 32, stride=2),
+            *_conv(32, 32, stride=2),
             nn.Flatten(),
             *head(32 * self.size // 128),
         )
@@ -77,12 +87,12 @@ class Compact(Network):
         x = wave[:, 0]
         spectrum = _power_spectrum(x * self.taper, self.size)[:, : self.bins] / (x.shape[1] / 2)
         energy = power(self.bank(F.pad(x, (24, 24)).unfold(1, _TAPS, _HOP).contiguous()))
-        envelopes = (energy.unflatten(2, (4, -1)).sum(dim=3) + 1e-3).sqrt().transpose(1, 2)
+        envelopes = (energy.unflatten(2, (_ENVELOPE_BANDS, -1)).sum(dim=3) + 1e-3).sqrt().transpose(1, 2)
         modulation = _power_spectrum(envelopes / envelopes.mean(dim=2, keepdim=True) - 1, self.size // _HOP)
         return [
-            self.spectrum(_as_row(torch.log(spectrum + 0.02).unflatten(1, (-1, 4)))),
-            self.waveform(_as_row(torch.log(energy + 0.05))),
-            self.envelope(_as_row(torch.log(modulation[..., :-1].transpose(1, 2) / energy.shape[1] + 0.05))),
+            self.spectrum(_as_row(torch.log(spectrum + _SPECTRUM_FLOOR).unflatten(1, (-1, _BINS_AS_CHANNELS)))),
+            self.waveform(_as_row(torch.log(energy + _ENERGY_FLOOR))),
+            self.envelope(_as_row(torch.log(modulation[..., :-1].transpose(1, 2) / energy.shape[1] + _ENERGY_FLOOR))),
         ]
 
     def forward(self, wave: Tensor) -> Tensor:

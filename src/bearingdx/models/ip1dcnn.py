@@ -1,4 +1,4 @@
-"""The second paper's improved parallel 1D-CNN, its smaller version, and its ablations."""
+"""The improved parallel 1D-CNN of Bai et al. (2025), its smaller version, and its ablations."""
 
 import torch
 from torch import Tensor, nn

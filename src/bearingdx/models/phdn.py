@@ -1,4 +1,4 @@
-"""The first paper's parallel heterogeneous deep network, and each of its branches alone."""
+"""The PHDN paper's parallel heterogeneous deep network, and each of its branches alone."""
 
 import torch
 from torch import Tensor, nn

@@ -76,12 +76,12 @@ _COMPACT = Recipe(12, 64, 6e-3, 1e-2, warmup=0.15, patience=None, stride=1 / 16,
 _CONVNEXT = "convnext_tiny.fb_in1k"
 
 
-def _first_paper(name: str, network: str, summary: str, backbone: str | None = None) -> Architecture:
+def _phdn_paper(name: str, network: str, summary: str, backbone: str | None = None) -> Architecture:
     recipe = _PHDN_SOONER if backbone == _CONVNEXT else _PHDN
     return Architecture(name, f"phdn:{network}", summary, None, 64, recipe, backbone=backbone, paper_recipe=_PHDN)
 
 
-def _second_paper(name: str, network: str, summary: str, *, denoise: bool = False) -> Architecture:
+def _bai_et_al(name: str, network: str, summary: str, *, denoise: bool = False) -> Architecture:
     return Architecture(name, network, summary, 1200, denoise=denoise)
 
 
@@ -94,28 +94,24 @@ BUILT_IN = [
         recipe=_COMPACT,
         fused=True,
     ),
-    _first_paper("phdn", "PHDN", "ConvNeXt-T on Morse scalograms beside a 1D-ResNet", _CONVNEXT),
-    _first_paper("resnet1d", "WaveBranch", "PHDN's 1D-ResNet alone"),
-    _first_paper("cwt-convnext", "ImageBranch", "PHDN's ConvNeXt-T alone", _CONVNEXT),
-    _first_paper("cwt-vgg16", "ImageBranch", "VGG16 on Morse scalograms", "vgg16.tv_in1k"),
-    _first_paper("cwt-densenet201", "ImageBranch", "DenseNet201 on Morse scalograms", "densenet201.tv_in1k"),
-    _first_paper("cwt-resnet18", "ImageBranch", "ResNet18 on Morse scalograms", "resnet18.tv_in1k"),
-    _second_paper(
-        "ip1dcnn", "ip1dcnn:IP1DCNN", "Two CNN branches with GRU and CBAM, after VMD denoising", denoise=True
-    ),
-    _second_paper("ip1dcnn-lite", "ip1dcnn:Lite", "The smaller network of the second paper's section 3.2.2"),
-    _second_paper("p1dcnn", "ip1dcnn:Branches", "Both CNN branches, without GRU or attention"),
-    _second_paper("cnn-large", "ip1dcnn:LargeKernel", "The large-kernel branch alone"),
-    _second_paper("cnn-small", "ip1dcnn:SmallKernel", "The small-kernel branch alone"),
-    _second_paper("cnn-gru", "ip1dcnn:CNNGRU", "One CNN branch and a GRU"),
+    _phdn_paper("phdn", "PHDN", "ConvNeXt-T on Morse scalograms beside a 1D-ResNet", _CONVNEXT),
+    _phdn_paper("resnet1d", "WaveBranch", "PHDN's 1D-ResNet alone"),
+    _phdn_paper("cwt-convnext", "ImageBranch", "PHDN's ConvNeXt-T alone", _CONVNEXT),
+    _phdn_paper("cwt-vgg16", "ImageBranch", "VGG16 on Morse scalograms", "vgg16.tv_in1k"),
+    _phdn_paper("cwt-densenet201", "ImageBranch", "DenseNet201 on Morse scalograms", "densenet201.tv_in1k"),
+    _phdn_paper("cwt-resnet18", "ImageBranch", "ResNet18 on Morse scalograms", "resnet18.tv_in1k"),
+    _bai_et_al("ip1dcnn", "ip1dcnn:IP1DCNN", "Two CNN branches with GRU and CBAM, after VMD denoising", denoise=True),
+    _bai_et_al("ip1dcnn-lite", "ip1dcnn:Lite", "The smaller network of Bai et al., section 3.2.2"),
+    _bai_et_al("p1dcnn", "ip1dcnn:Branches", "Both CNN branches, without GRU or attention"),
+    _bai_et_al("cnn-large", "ip1dcnn:LargeKernel", "The large-kernel branch alone"),
+    _bai_et_al("cnn-small", "ip1dcnn:SmallKernel", "The small-kernel branch alone"),
+    _bai_et_al("cnn-gru", "ip1dcnn:CNNGRU", "One CNN branch and a GRU"),
     Architecture("wdcnn", "wdcnn:WDCNN", "The field's usual baseline: a CNN with a wide first kernel", 2048),
-    _second_paper("bayesformer", "bayesformer:Bayesformer", "A Transformer with sampled attention weights"),
-    _second_paper("hmm", "hmm:HMM", "One three-state discrete hidden Markov model for each class"),
-    _second_paper(
-        "gadf-dscm", "gadf_dscm:GADFDSCM", "Self-calibrated convolutions on Gramian angular difference fields"
-    ),
-    _second_paper("cwms-gan", "cwms_gan:CWMSGAN", "A classifying discriminator trained against a wavelet generator"),
-    _second_paper("qnn-bilstm", "qnn_bilstm:QNNBiLSTM", "Quadratic neurons, then a bidirectional LSTM"),
+    _bai_et_al("bayesformer", "bayesformer:Bayesformer", "A Transformer with sampled attention weights"),
+    _bai_et_al("hmm", "hmm:HMM", "One three-state discrete hidden Markov model for each class"),
+    _bai_et_al("gadf-dscm", "gadf_dscm:GADFDSCM", "Self-calibrated convolutions on Gramian angular difference fields"),
+    _bai_et_al("cwms-gan", "cwms_gan:CWMSGAN", "A classifying discriminator trained against a wavelet generator"),
+    _bai_et_al("qnn-bilstm", "qnn_bilstm:QNNBiLSTM", "Quadratic neurons, then a bidirectional LSTM"),
 ]
 _REGISTRY = {architecture.name: architecture for architecture in BUILT_IN}
 DEFAULT = "compact"

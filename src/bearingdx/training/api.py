@@ -162,7 +162,7 @@ def cut_split(spec: ModelSpec, split: Split, stride: float) -> dict[str, Windows
 
 
 def window_for(arch: str, train: list[Example], *others: list[Example]) -> int:
-    """The architecture's own length or the first paper's choice, shortened if the recordings need it."""
+    """The architecture's own length or the PHDN paper's choice, shortened if the recordings need it."""
     entry = architecture(arch)
     room = min(map(_longest_of_each_label, (train, *others)))
     speeds = [example.recording.rpm or 0 for example in train]
