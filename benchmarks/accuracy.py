@@ -164,7 +164,7 @@ def other_rigs_examples():
         for r in bearingdx.read_all(path, rate=20_000, rpm=2000)
     ]
     races = [e for e in uestc if e.label.endswith("race")] + [
-        Example.of(bearingdx.read(path, rpm=1500), label, machine=Bearing.parse(None, None, MFPT))
+        Example.of(bearingdx.read(path, rpm=1500), label, machine=Bearing.parse(orders=MFPT))
         for label, path in mfpt.items()
     ]
     healthy = [e for e in uestc if e.label == "healthy"]

@@ -5,7 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bearingdx.errors import InputError
-from bearingdx.io.times import read_times, settle, time_in_name, yes_or_no
+from bearingdx.io.times import settle, time_in_cell, time_in_name, yes_or_no
+
+
+def read_times(cells, dates=None):
+    return settle([time_in_cell(cell) if cell.strip() else None for cell in cells], dates)
 
 
 def in_names(names, dates=None):

@@ -264,12 +264,11 @@ class Facts:
         return next((fitted.candidates[0] for fitted in self.machine.shafts[0].bearings), None)
 
     def _fitted(self) -> tuple[FittedBearing, ...]:
-
         named = self.bearing or ()
         if (self.geometry and self.orders) or ((self.geometry or self.orders) and len(named) > 1):
             raise UsageError("`geometry` or `orders` describes one bearing; describe several in `machine_file`")
         try:
-            if sized := Bearing.parse(None, self.geometry, self.orders):
+            if sized := Bearing.parse(geometry=self.geometry, orders=self.orders):
                 named = (replace(sized, name=str(getattr(named[0], "name", named[0]))) if named else sized,)
             return Machine.of(named).shafts[0].bearings
         except UsageError as error:

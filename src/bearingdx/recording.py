@@ -36,10 +36,31 @@ class Tachometer:
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """Read-only samples with their rate (Hz), unit and shaft speed; None where unknown.
+    """One channel's read-only samples, with what is known about them. What is not known is None.
 
-    A missing sample is NaN, in its place.
+    Parameters
+    ----------
+    samples
+        A missing one is NaN, in its place.
+    rate, unit, rpm
+        The sample rate in Hz, the samples' unit, and the shaft speed.
+    channel, file, start
+        Where it is from, and when it began.
+    tacho
+        The pulses or speeds that were recorded beside it.
+    breaks
+        The first sample after each gap in time.
+    notes
+        What reading has to tell the user, as sentences.
+    role
+        Vibration, or what else the channel measures, such as temperature.
+    written_start
+        The start as the file has it, where that does not say whether day or month comes first.
+    why_no_rate
+        The clause that an error gives if the rate is needed.
 
+    Examples
+    --------
     >>> Recording(np.zeros(24_000), rate=12_000, unit="g", rpm=1797).seconds
     2.0
     """
@@ -52,10 +73,10 @@ class Recording:
     file: str | None = None
     start: datetime | None = None
     tacho: Tachometer | None = None
-    breaks: tuple[int, ...] = ()  # the first sample after each gap in time
-    notes: tuple[str, ...] = ()  # what reading has to tell the user, as sentences
-    role: str = "vibration"  # or what else the channel measures, such as temperature
-    written_start: str | None = None  # as in the file, where the order of day and month is not given with it
+    breaks: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()
+    role: str = "vibration"
+    written_start: str | None = None
     why_no_rate: str = "the sample rate is not stated"
 
     def __post_init__(self) -> None:

@@ -92,31 +92,8 @@ class WrittenTime:
     rest: str = ""  # of a name, without the time
 
 
-def read_times(texts: Sequence[str | None], dates: DateOrder | None = None) -> list[datetime | None]:
-    """The times in a column of cells, with their zones; None for an empty cell.
-
-    Parameters
-    ----------
-    texts
-        ISO 8601, day or month first, dotted, with a month's name, Excel's day numbers or Unix times.
-    dates
-        Which comes first, where no cell of the column shows it.
-
-    Raises
-    ------
-    InputError
-        If a cell is no time, or day and month stay ambiguous.
-
-    Examples
-    --------
-    >>> [time.month for time in read_times(["03/04/2026", "14/05/2026"])]
-    [4, 5]
-    """
-    return settle([time_in_cell(text) if text and text.strip() else None for text in texts], dates)
-
-
 def time_in_cell(text: str) -> WrittenTime:
-    """A cell that holds a time and nothing else, or an InputError."""
+    """ISO 8601, day or month first, dotted, with a month's name, Excel's day number or a Unix time; else an error."""
     plain = " ".join(_plain(text).split())
     if re.fullmatch(r"\d{5}([.,]\d+)?", plain) and _EXCEL_DAYS[0] <= float(plain.replace(",", ".")) < _EXCEL_DAYS[1]:
         return WrittenTime(text, {"": _EXCEL_ZERO + timedelta(seconds=round(86_400 * float(plain.replace(",", "."))))})

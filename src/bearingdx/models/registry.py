@@ -38,19 +38,39 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Architecture:
-    """A network and what it needs. `network` is a `Network` subclass, or 'module:Class' in this package."""
+    """A network and what it needs.
+
+    Parameters
+    ----------
+    name, summary
+        What `--arch` takes, and the line that `list archs` shows.
+    network
+        A `Network` subclass, or 'module:Class' in this package.
+    window, shortest_window
+        The default length in samples, or None to choose it by Pearson correlation; and the least that works.
+    recipe, paper_recipe
+        How to train, and how `reproduce` does where the paper's way is another.
+    denoise
+        Whether windows go through variational mode decomposition first.
+    backbone
+        The name of timm weights. The network then also takes a scalogram image.
+    evidence
+        Whether the network itself takes the physical fault evidence.
+    fused
+        Whether the evidence joins the network's answer afterwards, and stands alone on other machines.
+    """
 
     name: str
     network: "type[Network] | str"
     summary: str = ""
-    window: int | None = 1024  # None: chosen by Pearson correlation
+    window: int | None = 1024
     shortest_window: int = 256
     recipe: Recipe = field(default_factory=Recipe)
     denoise: bool = False
-    backbone: str | None = None  # timm weights; the network also takes a scalogram image
-    evidence: bool = False  # the network also takes physical fault evidence
-    paper_recipe: Recipe | None = None  # for `reproduce`, where the default recipe is not the paper's
-    fused: bool = False  # the evidence joins the network's answer afterwards, and stands alone on other machines
+    backbone: str | None = None
+    evidence: bool = False
+    paper_recipe: Recipe | None = None
+    fused: bool = False
 
     def network_class(self) -> "type[Network]":
         if not isinstance(self.network, str):

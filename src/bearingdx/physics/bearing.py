@@ -4,7 +4,6 @@ import csv
 import math
 import os
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -18,8 +17,23 @@ SLIP = 0.02
 
 @dataclass(frozen=True)
 class Bearing:
-    """Fault orders; `bsf` is the single spin order, so a ball defect shows at twice it.
+    """One geometry, as the multiples of shaft speed at which its faults strike.
 
+    Parameters
+    ----------
+    bpfo, bpfi
+        How often an element passes a point of the outer race, and of the inner race, in a turn.
+    bsf
+        The single spin order, so a damaged element shows at twice it.
+    ftf
+        The cage's speed over the shaft's.
+    name, source
+        What answers call it, and where its numbers are from.
+    estimated, spread
+        Whether it comes from the statistics of its series, and the share by which `bpfo` may then be off.
+
+    Examples
+    --------
     >>> round(Bearing.from_name("6205").bpfo, 3)
     3.585
     """
@@ -30,8 +44,8 @@ class Bearing:
     ftf: float
     name: str = "the given orders"
     source: str = ""
-    estimated: bool = False  # from the statistics of its series, and not from a data sheet
-    spread: float = 0.0  # how far an estimate's outer-race order may be off, as a share; see `uncertainty`
+    estimated: bool = False
+    spread: float = 0.0
 
     def __post_init__(self) -> None:
         if not (0.1 < self.ftf < 0.9 and 1 < self.bpfo <= self.bpfi < 100 and 0.3 < self.bsf < 50):
@@ -57,8 +71,8 @@ class Bearing:
             return exact
         if not (sized := entries_of_size(name, entries)):
             raise UsageError(
-                f"bearing {name!r} is not in the catalogue (bearingdx list bearings); "
-                "give --geometry or --orders from its data sheet"
+                f"bearing {name!r} is not in the catalogue (bearingdx list bearings), so it has no one geometry; "
+                "pass a standard designation to diagnose as text, or use Bearing.from_geometry"
             )
         first = sized[0]
         if any(abs(other.order(f) / first.order(f) - 1) > 1.1 * SLIP for other in sized for f in FAULTS):
@@ -67,24 +81,14 @@ class Bearing:
         return first
 
     @classmethod
-    def parse(cls, name: str | None = None, geometry: str | None = None, orders: str | None = None) -> "Bearing | None":
-        """From whichever one of a name, 'balls=9,ball=7.94,pitch=39.04' or 'bpfo=...' is given."""
-        if sum(bool(text) for text in (name, geometry, orders)) > 1:
-            raise UsageError("give only one of bearing, geometry and orders")
+    def parse(cls, *, geometry: str | None = None, orders: str | None = None) -> "Bearing | None":
+        """From 'balls=9,ball=7.94,pitch=39.04' or else 'bpfo=...'; None if neither is given."""
         if geometry:
             return cls.from_geometry(**_pairs(geometry, ("balls", "ball", "pitch"), ("angle",)))
         if orders:
             given = _pairs(orders, ("bpfo", "bpfi", "bsf", "ftf"))
             return cls(given["bpfo"], given["bpfi"], given["bsf"], given["ftf"])
-        return cls.from_name(name) if name else None
-
-    @classmethod
-    def from_cells(cls, cells: Mapping[str, str]) -> "Bearing | None":
-        """From a row of a manifest or route, where a name beside orders or geometry is only a name."""
-        if "orders" in cells or "geometry" in cells:
-            found = cls.parse(None, cells.get("geometry"), cells.get("orders"))
-            return replace(found, name=cells.get("bearing", found.name)) if found else None
-        return cls.parse(cells.get("bearing"))
+        return None
 
     def order(self, fault: str) -> float:
         """The order at which a fault strikes."""
@@ -99,10 +103,6 @@ class Bearing:
         offset = (self.bpfi - self.bpfo) / 2
         against = {"inner_race": self.bpfi, "ball": offset}.get(fault, self.bpfo)
         return self.spread * self.bpfo / against if self.spread else 0.0
-
-
-def as_bearing(bearing: "Bearing | str | int | None") -> Bearing | None:
-    return Bearing.from_name(str(bearing)) if isinstance(bearing, str | int) else bearing
 
 
 Entries = tuple[tuple[str, Bearing], ...]  # each with its size

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import UsageError
 from ..recording import Recording
 from .harmonics import LEAST_TURNS, PROMINENT, Curve, Harmonics, shaft_line, steady_harmonics, tracked_harmonics
 from .machine import Machine
@@ -58,11 +57,6 @@ class Survey:
     harmonics: tuple[Harmonics | None, ...] = ()  # of each shaft; None where it made too few turns
     steady: bool = True
     wander: float = 0.0  # the share by which a steady speed still smears its lines
-
-
-def check_machine_class(group: int | None, support: str | None) -> None:
-    if (group, support) != (None, None) and (group, support) not in ZONE_BORDERS:
-        raise UsageError("an ISO zone needs both --group (1 or 2) and --support (rigid or flexible)")
 
 
 def iso_zone(levels: Levels, group: int | None, support: str | None) -> str | None:

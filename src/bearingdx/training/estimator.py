@@ -21,6 +21,19 @@ class BearingClassifier(ClassifierMixin, BaseEstimator):
 
     Splitting is the caller's job here: give `cross_val_score` groups, so that windows of one recording
     stay together. The fitted `model_` can be saved, and then takes `rate` for the windows' rate.
+
+    Parameters
+    ----------
+    arch
+        A name from `bearingdx list archs`.
+    rate
+        The windows' sample rate in Hz.
+    epochs, batch_size, denoise
+        None takes the architecture's own.
+    image_size, pretrained
+        For a scalogram network: its images' side in pixels, and whether it starts from ImageNet weights.
+    random_state
+        The seed.
     """
 
     def __init__(
