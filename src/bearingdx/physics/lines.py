@@ -81,7 +81,7 @@ class Lines:
         np.maximum.at(best, places, self.power[chosen])
         chosen = chosen[self.power[chosen] >= np.maximum(best[places], np.maximum(best[places - 1], best[places + 1]))]
         chosen = chosen[np.argsort(self.position[chosen])]
-        return Peaks(np.append(self.position[chosen], np.inf), np.append(self.power[chosen], 0))
+        return Peaks(np.concatenate([self.position[chosen], [np.inf]]), np.concatenate([self.power[chosen], [0.0]]))
 
 
 @dataclass(frozen=True)
