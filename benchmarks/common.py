@@ -1,9 +1,12 @@
 """What the benchmarks share: the data folder, side-by-side timing, and Markdown output."""
 
+import io
 import os
 import platform
 import re
+import subprocess
 import sys
+import tarfile
 import time
 from pathlib import Path
 
@@ -11,11 +14,21 @@ import numpy as np
 
 from bearingdx.dsp.threads import cores
 
+RELEASE = "77c0ead"
+
 
 def data():
     if "BEARINGDX_DATA" not in os.environ:
         sys.exit("Set BEARINGDX_DATA to the folder with cwru/, uestc/ and ims/; see docs/results.md.")
     return Path(os.environ["BEARINGDX_DATA"])
+
+
+def as_released(folder):
+    """The environment in which `python -m bearingdx` runs release 0.1.0."""
+    archive = subprocess.run(["git", "archive", RELEASE, "src"], check=True, capture_output=True).stdout
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder / "release", filter="data")
+    return os.environ | {"PYTHONPATH": str(folder / "release/src")}
 
 
 def hardware():

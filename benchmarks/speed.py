@@ -26,8 +26,9 @@ SECTIONS = {
     "route": speed_commands.route_report,
     "long": speed_commands.long_input,
     "server": speed_commands.server,
-    "live": speed_models.live,
+    "phdn": speed_models.phdn,
     "training": speed_models.training,
+    "live": speed_models.live,
     "epoch": speed_models.epoch,
 }
 

@@ -36,9 +36,9 @@ def run(*arguments, **options):
     subprocess.run([PROGRAM, *map(str, arguments)], check=True, capture_output=True, **options)
 
 
-def seconds_and_peak(*arguments):
+def seconds_and_peak(*arguments, program=(PROGRAM,), env=None):
     began = time.perf_counter()
-    kibibytes = int(subprocess.check_output([sys.executable, "-c", PEAK, PROGRAM, *map(str, arguments)]))
+    kibibytes = int(subprocess.check_output([sys.executable, "-c", PEAK, *program, *map(str, arguments)], env=env))
     return time.perf_counter() - began, f"{kibibytes * 1024 / 1e9:.2f} GB"
 
 

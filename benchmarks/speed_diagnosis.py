@@ -1,24 +1,20 @@
 """The diagnosis beside its peer, beside release 0.1.0, and beside itself when it must search."""
 
-import io
-import os
 import subprocess
 import sys
-import tarfile
 import venv
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import soundfile
-from common import alone, compared, data, side_by_side
+from common import alone, as_released, compared, data, side_by_side
 from plant_conditions import swept
 from simulated import random_housing
 
 import bearingdx
 from bearingdx.physics.simulator import simulate
 
-RELEASE = "77c0ead"
 RECORDS = (105, 131, 185, 234)
 PEER = "predictive-maintenance-mcp==0.13.0"
 PEER_LOOP = """
@@ -77,9 +73,6 @@ def searching(folder):
 
 
 def beside_release(folder):
-    archive = subprocess.run(["git", "archive", RELEASE, "src"], check=True, capture_output=True).stdout
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder / "release", filter="data")
     (folder / "captures").mkdir()
     for seed in range(1500):
         soundfile.write(folder / f"captures/{seed}.wav", random_housing(seed)[2].samples[:8192], 12_800, "FLOAT")
@@ -92,6 +85,6 @@ def beside_release(folder):
     ):
         command = [sys.executable, "-m", "bearingdx", *map(str, (*arguments, *known))]
         run = partial(subprocess.run, command, input=content, check=True, capture_output=True)
-        released = partial(run, env=os.environ | {"PYTHONPATH": str(folder / "release/src")})
+        released = partial(run, env=as_released(folder))
         ours, theirs = side_by_side(run, released, rounds=3)
         yield compared(f"Command {name}", ours, "release 0.1.0", theirs)

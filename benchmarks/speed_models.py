@@ -1,5 +1,6 @@
 """Training and running models."""
 
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 import soundfile
 import timm
 import torch
-from common import alone, compared, data, duration, side_by_side
+from common import alone, as_released, compared, data, duration, side_by_side
 from speed_commands import run, seconds_and_peak
 from speed_signals import plain_images
 from torch import nn
@@ -22,7 +23,12 @@ from bearingdx.physics.simulator import simulate
 from bearingdx.training.api import cut_split, spec_for, train_split
 from bearingdx.training.fitting import Settings
 
-EPOCHS = 2
+WITHOUT_BFLOAT16 = """
+import torch
+torch.cpu._is_avx512_bf16_supported = torch.cpu._is_amx_tile_supported = lambda: False
+from bearingdx.cli import main
+main()
+"""
 
 
 class PlainPHDN(nn.Module):
@@ -51,7 +57,7 @@ def manifest():
 
 def epoch(folder):
     dataset = bearingdx.load_dataset(manifest()).at_rate(12_000)
-    settings, split = Settings("phdn", epochs=EPOCHS, as_in_paper=True), time_split(dataset.examples)
+    settings, split = Settings("phdn", epochs=1, as_in_paper=True), time_split(dataset.examples)
     steps = []
     began = time.perf_counter()
     ours = train_split(settings, split, dataset.labels, watcher=lambda _: steps.append(time.perf_counter()))
@@ -66,33 +72,17 @@ def epoch(folder):
     torch.manual_seed(0)
     net = PlainPHDN()
     optimizer = torch.optim.AdamW([p for p in net.parameters() if p.requires_grad], 1e-4, weight_decay=5e-5)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, EPOCHS * len(batches["train"]))
-
-    @torch.no_grad()
-    def errors(part):
-        return sum(int((net.eval()(wave, image).argmax(1) != labels).sum()) for wave, image, labels in batches[part])
-
-    seconds = []
-    for _ in range(EPOCHS):
-        start = time.perf_counter()
-        for wave, image, labels in batches["train"]:
-            nn.functional.cross_entropy(net.train()(wave, image), labels).backward()
-            optimizer.step()
-            optimizer.zero_grad()
-            schedule.step()
-        errors("validation")
-        seconds.append(time.perf_counter() - start)
+    start = time.perf_counter()
+    for wave, image, labels in batches["train"]:
+        nn.functional.cross_entropy(net.train()(wave, image), labels).backward()
+        optimizer.step()
+        optimizer.zero_grad()
+    with torch.no_grad():
+        for wave, image, _ in batches["validation"]:
+            net.eval()(wave, image)
     name = f"A PHDN epoch, 224 px, {ours.windows['train']} windows"
-    yield compared(name, ours.epochs[-1].seconds, "eager float32, ready-made images", seconds[-1])
+    yield compared(name, ours.epochs[0].seconds, "eager float32, ready-made images", time.perf_counter() - start)
     yield alone("Before PHDN's first step, once: building it and filling the cache", steps[0] - began)
-    result = f"of {ours.test.windows} windows wrong"
-    yield (
-        f"PHDN after {EPOCHS} epochs, time blocks",
-        f"{ours.test.errors} {result}",
-        "the same",
-        f"{errors('test')} {result}",
-        "",
-    )
 
 
 def model_file(arch):
@@ -149,8 +139,23 @@ def live(folder):
     yield name, latencies(model.predict, pieces), "the same", latencies(plain, pieces), ""
 
 
+def phdn(folder):
+    """The main job: the command with its defaults, from recordings to a tested model."""
+
+    def trained(out, **how):
+        seconds, peak = seconds_and_peak("train", manifest(), "--arch", "phdn", "--out", out, "--overwrite", **how)
+        test = bearingdx.evaluate(bearingdx.load_model(out), manifest())
+        return seconds, f"{duration(seconds)}, {peak}; {test.errors} of {test.windows} windows wrong"
+
+    name = "Command `train --arch phdn`, CWRU's ten classes"
+    ours, theirs = trained("build/phdn.safetensors"), trained(folder / "old.safetensors", env=as_released(folder))
+    yield name, ours[1], "release 0.1.0", theirs[1], f"{theirs[0] / ours[0]:.2f}"
+    _, result = trained(folder / "float32.safetensors", program=(sys.executable, "-c", WITHOUT_BFLOAT16))
+    yield alone("The same without bfloat16", result)
+
+
 def training(folder):
-    for arch in ("compact", "ip1dcnn", "phdn"):
+    for arch in ("compact", "ip1dcnn"):
         seconds, peak = seconds_and_peak(
             "train", manifest(), "--arch", arch, "--out", f"build/{arch}.safetensors", "--overwrite"
         )
