@@ -103,11 +103,11 @@ def test_each_branch_of_ip1dcnn_is_as_the_paper_lists_it():
 
 def test_bayesformer_samples_attention_and_averages():
     net, x, labels = bayesformer.Bayesformer(Shape(3, 256)).eval(), wave(2, 1, 256), torch.tensor([0, 1])
-    members, divergences = zip(*(net.sample(x, draw) for draw in net.draws), strict=True)
+    members, divergences = zip(*(net.sample(net.tokens(x), draw) for draw in net.draws), strict=True)
     assert not torch.allclose(members[0], members[1]) and divergences[0] > 0
     assert torch.allclose(net(x).exp(), torch.stack(members).softmax(dim=2).mean(dim=0), atol=1e-6)
     torch.manual_seed(1)
-    logits, _ = net.sample(x, torch.randn_like(net.draws[0]))
+    logits, _ = net.sample(net.tokens(x), torch.randn_like(net.draws[0]))
     torch.manual_seed(1)
     assert net.loss({"wave": x}, labels) > net.cross_entropy(logits, labels)
 

@@ -51,9 +51,11 @@ class Bayesformer(Network):
         # The ensemble is drawn once and saved, so that a window always gets the same answer.
         self.register_buffer("draws", torch.randn(_DRAWS, _BLOCKS, _HEADS, tokens, tokens))
 
-    def sample(self, wave: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits and KL divergence under one draw of the attention weights."""
-        x = self.embed(wave).transpose(1, 2)[:, : len(self.position)] + self.position
+    def tokens(self, wave: Tensor) -> Tensor:
+        return self.embed(wave).transpose(1, 2)[:, : len(self.position)] + self.position
+
+    def sample(self, x: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits and KL divergence of some tokens, under one draw of the attention weights."""
         divergences = []
         for block, block_noise in zip(self.blocks, noise, strict=True):
             x, divergence = block(x, block_noise)
@@ -61,9 +63,10 @@ class Bayesformer(Network):
         return self.head(x.mean(dim=1)), torch.stack(divergences).sum()
 
     def forward(self, wave: Tensor) -> Tensor:
-        members = [self.sample(wave, noise)[0].softmax(dim=1) for noise in self.draws]
+        tokens = self.tokens(wave)
+        members = [self.sample(tokens, noise)[0].softmax(dim=1) for noise in self.draws]
         return torch.stack(members).mean(dim=0).clamp_min(1e-30).log()
 
     def loss(self, views: Views, labels: Tensor) -> Tensor:
-        logits, divergence = self.sample(views["wave"], torch.randn_like(self.draws[0]))
+        logits, divergence = self.sample(self.tokens(views["wave"]), torch.randn_like(self.draws[0]))
         return self.cross_entropy(logits, labels) + _KL_WEIGHT * divergence
