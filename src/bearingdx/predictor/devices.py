@@ -2,6 +2,8 @@
 
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import torch
@@ -60,3 +62,14 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def precision(device: torch.device, *, reduced: bool) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=reduced and has_bfloat16(device))
+
+
+@contextmanager
+def repeatable_sums() -> Iterator[None]:
+    """Left to itself, a GPU sums in whatever order comes, and a seed would not repeat a run."""
+    cudnn = torch.backends.cudnn  # its own `flags` also resets the caller's other settings, and warns in PyTorch 2.9
+    before, cudnn.deterministic = cudnn.deterministic, True
+    try:
+        yield
+    finally:
+        cudnn.deterministic = before

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from ..dsp.threads import chunks
 from ..errors import BearingdxError
 from ..models.registry import Recipe
-from ..predictor.devices import precision
+from ..predictor.devices import precision, repeatable_sums
 from ..predictor.scorer import Scorer
 from .checkpoint import Checkpoint, State
 from .feed import Feed
@@ -79,8 +79,7 @@ def fit(
         for step, chosen in enumerate(batches):
             for group in optimizer.param_groups:
                 group["lr"] = group["gain"] * _learning_rate(recipe, number + step / len(batches), end)
-            # Left to itself, a GPU sums in whatever order comes, and a seed would not repeat a run.
-            with torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, deterministic=True):
+            with repeatable_sums():
                 loss = _loss(scorer, train, chosen)
                 loss.backward()
             optimizer.step()
