@@ -23,6 +23,7 @@ from bearingdx.physics.simulator import simulate
 from bearingdx.training.api import cut_split, spec_for, train_split
 from bearingdx.training.fitting import Settings
 
+EPOCHS = 2
 WITHOUT_BFLOAT16 = """
 import torch
 torch.cpu._is_avx512_bf16_supported = torch.cpu._is_amx_tile_supported = lambda: False
@@ -57,7 +58,7 @@ def manifest():
 
 def epoch(folder):
     dataset = bearingdx.load_dataset(manifest()).at_rate(12_000)
-    settings, split = Settings("phdn", epochs=1, as_in_paper=True), time_split(dataset.examples)
+    settings, split = Settings("phdn", epochs=EPOCHS, as_in_paper=True), time_split(dataset.examples)
     steps = []
     began = time.perf_counter()
     ours = train_split(settings, split, dataset.labels, watcher=lambda _: steps.append(time.perf_counter()))
@@ -72,17 +73,33 @@ def epoch(folder):
     torch.manual_seed(0)
     net = PlainPHDN()
     optimizer = torch.optim.AdamW([p for p in net.parameters() if p.requires_grad], 1e-4, weight_decay=5e-5)
-    start = time.perf_counter()
-    for wave, image, labels in batches["train"]:
-        nn.functional.cross_entropy(net.train()(wave, image), labels).backward()
-        optimizer.step()
-        optimizer.zero_grad()
-    with torch.no_grad():
-        for wave, image, _ in batches["validation"]:
-            net.eval()(wave, image)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, EPOCHS * len(batches["train"]))
+
+    @torch.no_grad()
+    def errors(part):
+        return sum(int((net.eval()(wave, image).argmax(1) != labels).sum()) for wave, image, labels in batches[part])
+
+    seconds = []
+    for _ in range(EPOCHS):
+        start = time.perf_counter()
+        for wave, image, labels in batches["train"]:
+            nn.functional.cross_entropy(net.train()(wave, image), labels).backward()
+            optimizer.step()
+            optimizer.zero_grad()
+            schedule.step()
+        errors("validation")
+        seconds.append(time.perf_counter() - start)
     name = f"A PHDN epoch, 224 px, {ours.windows['train']} windows"
-    yield compared(name, ours.epochs[0].seconds, "eager float32, ready-made images", time.perf_counter() - start)
+    yield compared(name, ours.epochs[-1].seconds, "eager float32, ready-made images", seconds[-1])
     yield alone("Before PHDN's first step, once: building it and filling the cache", steps[0] - began)
+    result = f"of {ours.test.windows} windows wrong"
+    yield (
+        f"PHDN after {EPOCHS} epochs, time blocks",
+        f"{ours.test.errors} {result}",
+        "the same",
+        f"{errors('test')} {result}",
+        "",
+    )
 
 
 def model_file(arch):
