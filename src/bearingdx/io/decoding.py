@@ -8,14 +8,11 @@ _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 
 def encoding_of(data: bytes) -> str:
     """The encoding of text, from all of it or from its start."""
-    if b"\0" not in data:  # else UTF-16, or no text
-        if data.isascii():
-            return "utf-8"
-        # Rows of numbers say nothing about the encoding, and would drown the few words that do.
-        data = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
-    import chardet  # here, so that reading plain numbers does not wait for it
+    import chardet  # here, so that reading a binary format does not wait for it
 
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=max(len(data), 1))["encoding"]
+    # Rows of numbers say nothing about the encoding, and would drown the few words that do.
+    telling = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii() or b"\0" in line)
+    encoding = chardet.detect(telling, include_encodings=_ENCODINGS, max_bytes=max(len(telling), 1))["encoding"]
     if encoding is None:
         raise InputError("is in a binary format that is not read; export it as CSV, WAV, UFF, TDMS or MAT")
     return encoding
