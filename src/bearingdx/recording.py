@@ -107,9 +107,10 @@ class Recording:
         mean = self.samples.mean(dtype=np.float64)
         return float(np.sqrt(sum(np.square(block - mean).sum() for block in self.blocks()) / len(self)))
 
-    def blocks(self) -> Iterator[np.ndarray]:
-        """The samples in pieces, so that work on an hour of signal needs no second copy of it."""
-        return (self.samples[i : i + _BLOCK] for i in range(0, len(self), _BLOCK))
+    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[np.ndarray]:
+        """The samples from `start` to `stop` in pieces, so that work on an hour of signal needs no second copy."""
+        samples = self.samples[start:stop]
+        return (samples[i : i + _BLOCK] for i in range(0, len(samples), _BLOCK))
 
     def cut(self, start: int, stop: int) -> "Recording":
         tacho = self.tacho and self.tacho.cut(start / self.require_rate(), stop / self.require_rate())

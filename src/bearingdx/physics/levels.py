@@ -18,7 +18,6 @@ ZONE_BORDERS = {
     (2, "flexible"): (2.3, 4.5, 7.1),
 }
 TOP_HZ = 1000.0
-_BLOCK = 1 << 20  # samples at a time, so that an hour of signal needs no second copy
 _LOW_HZ, _SLOW_LOW_HZ, _SLOW_RPM = 10.0, 2.0, 600
 # A frame holds enough turns of the slowest shaft to part 1x from drift; with no speed, of one at 60 rpm.
 _FRAME_SECONDS, _FRAME_TURNS, _LONGEST_FRAME = 4.0, 8, 1 << 21
@@ -128,9 +127,7 @@ def survey(
 
 
 def _statistics(recording: Recording, stretches: list[tuple[int, int]]) -> Levels:
-    parts = [
-        recording.samples[n : min(n + _BLOCK, stop)] for start, stop in stretches for n in range(start, stop, _BLOCK)
-    ]
+    parts = [block for start, stop in stretches for block in recording.blocks(start, stop)]
     count = sum(map(len, parts))
     mean = sum(float(part.sum(dtype=np.float64)) for part in parts) / count
     peak = max(max(float(part.max()) - mean, mean - float(part.min())) for part in parts)
