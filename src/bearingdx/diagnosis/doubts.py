@@ -63,7 +63,7 @@ def _doubts(reading: Reading) -> Iterator[str]:
             f"Too few revolutions to rule a fault out: {turns:.1f}, where {_REVOLUTIONS_TO_RULE_OUT} are needed. "
             f"Record for {4 * _REVOLUTIONS_TO_RULE_OUT / evidence.hz(turns):.2g} s or more."
         )
-    if not evidence.shaft_lines.speeds.nominal and reading.speed_source == "stated":
+    if not evidence.speeds.nominal and reading.speed_source == "stated":
         yield (
             "No fault shows, but neither does the speed, and a speed that changes unseen would smear a fault's lines. "
             "Give the speed more closely, or record a tachometer."
@@ -134,12 +134,11 @@ def _coincidences(reading: Reading) -> Iterator[str]:
     """Impacts that keep time with the shaft or the supply, at a place where a fault's would be."""
     evidence = reading.evidence
     for source in evidence.sources:
-        comb, likeliest = source.comb, source.explanations[0]
-        if (
-            likeliest.origin.kind not in ("shaft", "electrical")
-            or comb.size < _HIDING_SIZE
-            or comb.kurtosis < _IMPULSIVE
-        ):
+        comb = source.comb
+        if comb.size < _HIDING_SIZE or comb.kurtosis < _IMPULSIVE:
+            continue
+        likeliest = source.explanations[0]
+        if likeliest.origin.kind not in ("shaft", "electrical"):
             continue
         damage = next((e for e in source.explanations if is_damage(e, evidence) and e.origin.fault != "cage"), None)
         if damage and damage.probability > _CONCEIVABLE and comb.prominence > _MAY_BE_A_RATE:

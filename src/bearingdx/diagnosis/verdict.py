@@ -79,7 +79,7 @@ def _suspicion(sign: Sign) -> tuple[bool, float]:
 
 def _with_speed(found: Assessment, reading: Reading) -> Assessment:
     evidence = reading.evidence
-    if reading.speed_source == "stated" and not evidence.shaft_lines.speeds.nominal:
+    if reading.speed_source == "stated" and not evidence.speeds.nominal:
         return found
     rpm = 60 * evidence.hz(reading.speed)
     curve = None

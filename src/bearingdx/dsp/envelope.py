@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -78,22 +79,18 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
     halvings = int(np.clip(np.log2(whole_hz / narrowest), 0, max(_HALVINGS, np.log2(whole_hz / _WIDE_HZ))))
 
     # Whitening lets a wide band show what only a narrow one would, so the narrowest need none.
-    levels = [
-        [
-            (start, start + width, whitened)
-            for whitened in ((False, True) if halving <= _WHITENED_HALVINGS else (False,))
-            for start in _overlapping(content, width)
-        ]
-        for halving, width in enumerate(content >> halving for halving in range(halvings + 1))
+    places = [
+        (start, start + (content >> halving), whitened)
+        for halving in range(halvings + 1)
+        for whitened in ((False, True) if halving <= _WHITENED_HALVINGS else (False,))
+        for start in _overlapping(content, content >> halving)
     ]
-    places = [place for level in levels for place in level]
-    is_long = length > _THREADS_FROM
-    jobs = [
-        [sources[whitened][start:stop] for start, stop, whitened in level[part]]
-        for level in levels
-        for part in chunks(len(level), FFT_ROWS if is_long else len(level))  # a long job would outgrow the cache
-    ]
-    demodulated = (in_threads if is_long else map)(partial(_demodulate, bins=bins), jobs)
+    pieces = [sources[whitened][start:stop] for start, stop, whitened in places]
+    jobs = [pieces[part] for part in chunks(len(pieces), FFT_ROWS)]
+    if length > _THREADS_FROM:
+        demodulated = in_threads(partial(_demodulate, bins=bins), jobs)
+    else:  # short jobs of one width fit the cache together
+        demodulated = [_demodulate(list(chain(*alike)), bins) for _, alike in groupby(jobs, lambda job: len(job[0]))]
     spectra, kurtosis = map(np.concatenate, zip(*demodulated, strict=True))
     return Envelopes(
         bands=[Band(start * resolution, stop * resolution, whitened) for start, stop, whitened in places],
@@ -132,20 +129,20 @@ def _ramp(count: int) -> np.ndarray:
 
 
 def _demodulate(bands: list[np.ndarray], bins: int) -> tuple[np.ndarray, np.ndarray]:
-    """The envelope spectrum and the kurtosis of each band, from equally wide pieces of a spectrum."""
+    """The envelope spectrum and the kurtosis of each band, from pieces of a spectrum, the widest first."""
     count, width = len(bands), len(bands[0])
     # This much room keeps the envelope's higher lines from folding into those that we read.
     length = fft.next_fast_len(max(width + bins, 2 * bins), real=True)
     work = np.zeros((count + -count % FFT_ROWS, length), np.complex64)
     for row, band in zip(work, bands, strict=False):
-        row[:width] = band
+        row[: len(band)] = band
     envelope = np.abs(fft.ifft(work, overwrite_x=True))
     # Whitening gathers a strong tone's leakage at the ends, where it would pass for impacts.
     edge = 1 + int(_EDGE * length)
     inner = envelope[:count, edge:-edge]
-    inner *= inner.shape[1] / (inner.sum(axis=1, keepdims=True) + 1e-30)
-    envelope[:, :edge] = envelope[:, -edge:] = 1
-    spectra = fft.rfft(envelope, norm="forward")[:count, :bins]
+    mean = inner.sum(axis=1, keepdims=True) / inner.shape[1] + 1e-30
+    envelope[:count, :edge] = envelope[:count, -edge:] = mean
+    spectra = fft.rfft(envelope)[:count, :bins] * (1 / (mean * length))
     spectra[:, 0] = 0
     power = np.square(inner, out=inner)
     return spectra, np.vecdot(power, power) * power.shape[1] / (np.square(power.sum(axis=1)) + 1e-30) - 2

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
-from scipy.ndimage import maximum_filter1d
 from scipy.special import bdtrc
 
 from ..dsp.envelope import Envelopes
@@ -53,15 +52,15 @@ def find_bursts(envelopes: Envelopes, expected: float) -> Bursts | None:
     if cells * cell < 3 * expected:
         return None
     level = 2 * np.log(np.abs(envelopes.spectra[rows, 1 : 1 + cells * cell]) + 1e-9)
-    level = level.reshape(len(rows), cells, cell).mean(axis=2)
+    level = level.reshape(len(rows), cells, cell) @ np.full(cell, 1 / cell, np.float32)
     bins = (np.arange(cells) + 0.5) * cell + 0.5
     level -= _running_mean(level, round(expected / cell))
 
     offsets = np.arange(-_RIVALS, _RIVALS, _STEP)
-    multiple = (bins / (expected * np.exp(offsets[:, None]))).astype(np.float32)
-    humps = np.cos(2 * np.pi * multiple) + 0.5 * np.cos(4 * np.pi * multiple)
-    humps *= (multiple > 0.5) & (multiple < 2.5)
-    scores = level @ humps.T / np.sqrt(np.square(humps).sum(axis=1) * _LOG_NOISE_VARIANCE / cell)
+    multiple = np.exp(-offsets[:, None], dtype=np.float32) * (bins / expected).astype(np.float32)
+    wave = np.cos(2 * np.pi * multiple)
+    humps = (wave * (wave + 1) - 0.5) * (np.abs(multiple - 1.5) < 1)  # cos x + cos 2x / 2, around two harmonics
+    scores = level @ humps.T / np.sqrt(np.vecdot(humps, humps) * (_LOG_NOISE_VARIANCE / cell))
     scores *= np.sqrt(np.clip(envelopes.kurtosis[rows, None] / _IMPULSIVE, 0, 1))
     inside = (offsets > -_UNDER) & (offsets < _OVER)
     row, best = np.unravel_index((scores * inside).argmax(), scores.shape)
@@ -95,6 +94,8 @@ def rhythm_by_chance(envelopes: Envelopes, row: int) -> float:
 
 def _impacts(envelopes: Envelopes, row: int, apart: float) -> np.ndarray:
     """Their places, as shares of the stretch. Of those nearer than `apart`, the hardest."""
+    from scipy.ndimage import maximum_filter1d  # slow to import, and few signals get this far
+
     spectrum = envelopes.spectra[row]
     envelope = fft.irfft(spectrum, fft.next_fast_len(4 * len(spectrum), real=True))
     quiet, usual = np.quantile(envelope, [0.16, 0.5])
@@ -110,7 +111,8 @@ def _by_chance(misses: np.ndarray, near: float, around: float) -> float:
 
 
 def _running_mean(level: np.ndarray, width: int) -> np.ndarray:
-    sums = np.cumsum(np.pad(level, ((0, 0), (1, 0))), axis=1)
+    sums = np.zeros((len(level), 1 + level.shape[1]), level.dtype)
+    level.cumsum(axis=1, out=sums[:, 1:])
     first = np.maximum(np.arange(level.shape[1]) - width // 2, 0)
     last = np.minimum(first + width, level.shape[1])
-    return (sums[:, last] - sums[:, first]) / (last - first)
+    return (sums.take(last, axis=1) - sums.take(first, axis=1)) / (last - first)

@@ -7,11 +7,11 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..dsp.envelope import Envelopes, envelope_spectra
-from ..dsp.tracking import follow_speed, turns_of
+from ..dsp.tracking import LEAST_REVOLUTIONS, follow_speed, turns_of
 from .bearing import FAULTS
 from .comb_search import CombReader
 from .combs import Comb
-from .lines import Lines
+from .lines import Lines, Peaks
 from .machine import Machine
 from .origins import Explanation, explain
 from .speed import ShaftLines, Speeds
@@ -75,20 +75,33 @@ class Evidence:
 
     @cached_property
     def shaft_lines(self) -> ShaftLines:
-        return ShaftLines.of(self.speeds, self.direct.tallest(np.array([True]), _LINE_POWER), self.reader.peaks)
+        """Speeds that the user's statement rules out are weighed only where there is a comb to explain."""
+        return ShaftLines.of(self.speeds, *self._peaks) if self._rates else self.admitted_shaft_lines
 
     @cached_property
-    def sources(self) -> list[Source]:
+    def admitted_shaft_lines(self) -> ShaftLines:
+        return ShaftLines.of(self.speeds, *self._peaks, among=self.speeds.inside)
+
+    @cached_property
+    def _peaks(self) -> tuple[Peaks, Peaks]:
+        return self.direct.tallest(np.array([True]), _LINE_POWER), self.reader.peaks
+
+    @cached_property
+    def _rates(self) -> list[Comb]:
         """The few largest combs that are not plainly another's harmonics or sidebands, the likeliest rate first."""
         slowest = self.speeds.low * min(shaft.ratio for shaft in self.machine.shafts)
         lowest = max(_LEAST_CYCLES, _SLOWEST_ORDER * slowest)
         highest = max(2 * lowest, _PAST_FASTEST * fastest_order(self.machine) * self.speeds.high)
         rates = [comb for comb in self.reader.search(lowest, highest) if comb.prominence > _LEAST_PROMINENCE]
         rates.sort(key=lambda comb: -comb.size * min(comb.prominence, _PLAINLY_A_RATE) ** _PROMINENCE_POWER)
+        return rates[:_MOST_SOURCES]
+
+    @cached_property
+    def sources(self) -> list[Source]:
         smeared = self.speed_curve is not None and np.ptp(self.speed_curve) > _SMEARS_MAINS
         seconds = None if smeared else self.envelopes.seconds
         explaining = partial(explain, machine=self.machine, shaft_lines=self.shaft_lines, seconds=seconds)
-        return [Source(comb, explaining) for comb in rates[:_MOST_SOURCES]]
+        return [Source(comb, explaining) for comb in self._rates]
 
     def hz(self, bins: float) -> float:
         return bins / self.envelopes.seconds
@@ -129,19 +142,24 @@ def gather(
 
     steady = _read(envelopes, machine, speed, None)
     revolutions = usual_hz * envelopes.seconds
-    # Sharp lines at the stated speed show that it holds, though a long stretch may still drift a little.
-    # Nor is there anything to smear where no band has impacts.
-    support = steady.shaft_lines.support[steady.shaft_lines.speeds.inside].max()
-    sharp = support > np.interp(revolutions, *_STEADY)
-    smooth = (envelopes.kurtosis < _KURTOSIS_BY_CHANCE * envelopes.kurtosis_scatter).all()
-    holds = bool(speed.nominal) and bool(sharp or smooth)
-    if holds and revolutions < _REVOLUTIONS_TO_DRIFT:
+    if revolutions < LEAST_REVOLUTIONS:
+        return steady
+    holds = bool(speed.nominal) and _holds_still(steady, revolutions)
+    if holds and revolutions < _REVOLUTIONS_TO_DRIFT:  # a long stretch may still drift a little
         return steady
     guides = _guides(envelopes, revolutions)
     curve = follow_speed(guides, revolutions, widely=not holds)
     if holds and curve is not None and np.ptp(curve) > MORE_THAN_DRIFT:  # the lines were those of a turning point
         curve = follow_speed(guides, revolutions)
     return steady if curve is None else _read(envelopes, machine, speed, curve)
+
+
+def _holds_still(steady: Evidence, revolutions: float) -> bool:
+    """Whether sharp lines show that the stated speed holds, or no band has impacts that a change could smear."""
+    envelopes = steady.envelopes
+    if (envelopes.kurtosis < _KURTOSIS_BY_CHANCE * envelopes.kurtosis_scatter).all():
+        return True
+    return bool(steady.admitted_shaft_lines.support.max() > np.interp(revolutions, *_STEADY))
 
 
 def _read(envelopes: Envelopes, machine: Machine, speed: StatedSpeed, curve: np.ndarray | None) -> Evidence:

@@ -73,6 +73,10 @@ class Machine:
         listed = [bearings] if isinstance(bearings, AnyBearing) else bearings or ()
         return cls((Shaft(bearings=tuple(dict.fromkeys(map(FittedBearing.of, listed)))),))
 
+    @property
+    def has_bearings(self) -> bool:
+        return any(shaft.bearings for shaft in self.shafts)
+
     def known_orders(self) -> list[KnownOrder]:
         """Each shaft's speed, each gear mesh and each vane pass."""
         by_name = {shaft.name: shaft for shaft in self.shafts}

@@ -4,6 +4,7 @@ Speed and origin are weighed together. Each explanation has a weight at every sp
 predicts a comb at this very place, times how well the comb's shape suits it. The weights are summed over the speeds.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -17,7 +18,7 @@ from .bearing import FAULTS, Bearing
 from .combs import Comb
 from .machine import FittedBearing, Machine, Shaft
 from .shapes import Shape
-from .speed import ShaftLines
+from .speed import ShaftLines, Speeds
 
 # How often a large comb has each origin. Only their ratios matter.
 _FAULT_PRIORS = {"inner_race": 0.35, "outer_race": 0.35, "ball": 0.2, "cage": 0.05}
@@ -29,6 +30,7 @@ _NEGLIGIBLE = 1e-3
 
 # Slip is mostly within the first share. In a fifth of all cases the elements skid, which slows the cage further.
 _SLIP, _SKID, _SKID_SPREAD, _SKIDDING = 0.006, 0.012, 0.018, 0.2
+_OUT_OF_REACH = 4  # standard deviations of that, from which even an unknown source is far likelier
 _CAGE_SLIPS = np.linspace(0.985, 1.005, 5)
 _SCATTER_BINS, _SCATTER_SHARE = 0.06, 0.0006  # how sure a comb's position is
 _ANY_ORDERS, _BALL_ORDERS = (0.3, 20), (2.5, 16)
@@ -93,6 +95,25 @@ def explain(comb: Comb, machine: Machine, shaft_lines: ShaftLines, seconds: floa
         for row, side in np.argwhere(totals > _NEGLIGIBLE).tolist()
     ]
     return sorted(explanations, key=lambda explanation: -explanation.probability)
+
+
+def is_near_a_fault(comb: Comb, machine: Machine, speeds: Speeds) -> bool:
+    """Whether any listed bearing's fault could strike at a comb's rate, at a speed that the user's statement admits."""
+    slowest, fastest = speeds.admitted
+    middle, reach = math.log(comb.position / math.sqrt(slowest * fastest)), math.log(fastest / slowest) / 2
+    for shaft in machine.shafts:
+        if shaft.bearings:
+            listed = _listed(shaft)
+            slip = (middle - math.log(shaft.ratio) - listed.log_orders) * listed.skid_signs
+            spread = np.hypot(math.hypot(_SKID_SPREAD, _scatter(comb)), listed.uncertainties)
+            if (np.abs(slip - _SKID) < reach + _OUT_OF_REACH * spread).any():
+                return True
+    return False
+
+
+def _scatter(comb: Comb) -> float:
+    """Of its position, as a share."""
+    return math.hypot(_SCATTER_BINS / comb.position, _SCATTER_SHARE)
 
 
 @dataclass(frozen=True)
@@ -160,10 +181,6 @@ class _Weighing:
         """Of the comb, at each speed of the first shaft."""
         return np.log(self.comb.position / self.shaft_lines.speeds.values).astype(np.float32)
 
-    @property
-    def scatter(self) -> float:
-        return ((_SCATTER_BINS / self.comb.position) ** 2 + _SCATTER_SHARE**2) ** 0.5
-
     @cached_property
     def votes(self) -> np.ndarray:
         return self.shaft_lines.votes_apart_from(self.comb)
@@ -193,7 +210,7 @@ class _Weighing:
     def _listed_faults(self, shaft: Shaft, races: dict[str, np.ndarray], prior: float) -> _Weights:
         listed = _listed(shaft)
         slip = (self.log_order - float(np.log(shaft.ratio)) - listed.log_orders) * listed.skid_signs
-        doubt = np.hypot(self.scatter, listed.uncertainties)
+        doubt = np.hypot(_scatter(self.comb), listed.uncertainties)
         density = (1 - _SKIDDING) * normal_density(slip, np.hypot(_SLIP, doubt))
         density += _SKIDDING * normal_density(slip - _SKID, np.hypot(_SKID_SPREAD, doubt))
         weights = prior * listed.priors * density * self.belief_given_fault
@@ -224,7 +241,7 @@ class _Weighing:
             prior += _STATED_VANES * (multiple % shaft.vanes == 0)
         as_first = _ONCE_A_TURN * self._belief(self.support[np.abs(order - 1) < _RIVAL_COMB].max(initial=0))
         return np.where(multiple == 1, as_first, prior * self.belief) * normal_density(
-            order / multiple - 1, self.scatter
+            order / multiple - 1, _scatter(self.comb)
         )
 
     def _electrical(self) -> np.ndarray:
@@ -233,5 +250,5 @@ class _Weighing:
         if self.seconds:
             miss = np.log(self.comb.position / self.seconds / _MAINS_HZ)
             # A rectifier's spikes are sharp, so sharpness never speaks against the mains.
-            density += _MAINS * max(self.shape.as_swell, 1) * normal_density(miss, self.scatter).sum()
+            density += _MAINS * max(self.shape.as_swell, 1) * normal_density(miss, _scatter(self.comb)).sum()
         return density

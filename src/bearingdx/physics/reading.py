@@ -18,7 +18,7 @@ from .signs import (
     is_kin,
     is_stranger,
     may_be_a_rate,
-    sign_of,
+    signs_of,
     unmarked_sign,
 )
 from .speed import CONVINCING
@@ -79,7 +79,7 @@ def _attributed(evidence: Evidence) -> tuple[dict[str, Sign], list[Source]]:
         named = [sign for sign in signs.values() if sign.named]
         if any(_accounts_for(sign, source.comb) for sign in named if sign.origin.fault != "cage"):
             continue
-        found = {fault: sign for fault in FAULTS if (sign := sign_of(source, fault, evidence))}
+        found = signs_of(source, evidence)
         if _is_outweighed(source, named, strangers):
             found = {fault: sign.held_back("stronger lines come from something else") for fault, sign in found.items()}
         signs |= {fault: max(signs.get(fault, sign), sign, key=_standing) for fault, sign in found.items()}
@@ -178,13 +178,7 @@ def _with_bursts(signs: dict[str, Sign], evidence: Evidence, speed: float, stran
     sign = replace(signs["ball"], bursts=bursts)
     # Each further geometry is a further chance for noise.
     share = max(bursts.score, 0) / np.sqrt(_BURSTS_SCORE**2 + 2 * np.log(len(found)))
-    rivalled = any(
-        source.comb.size > (DAMAGE_SIZE["outer_race"] if source.comb.position > bursts.position / 2 else HEAVY_SIZE)
-        and source.probability(lambda explanation: explanation.origin.fault == "cage") < SUSPECTING
-        for source in evidence.sources
-        if source.comb.kurtosis > _FEW_IMPACTS and may_be_a_rate(source) and not _in_hump(source, bursts)
-    )
-    if rivalled or share < _DOUBTFUL_BURSTS:
+    if share < _DOUBTFUL_BURSTS or any(_could_raise(source, bursts) for source in evidence.sources):
         return signs | {"ball": sign}
     chance = pairs_by_chance(envelopes, bursts)
     if share > 1 or chance < _PAIRS_TO_DOUBT:
@@ -195,6 +189,18 @@ def _with_bursts(signs: dict[str, Sign], evidence: Evidence, speed: float, stran
         if unexplained or chance > _PAIRS_TO_NAME or bursts.score < _BURSTS_LEAD * bursts.rival:
             sign = sign.held_back("they may be knocks that fell one period apart")
     return signs | {"ball": sign}
+
+
+def _could_raise(source: Source, bursts: Bursts) -> bool:
+    """Whether a comb is a train of impacts that is large enough to have raised the humps itself."""
+    comb = source.comb
+    return (
+        comb.size > (DAMAGE_SIZE["outer_race"] if comb.position > bursts.position / 2 else HEAVY_SIZE)
+        and comb.kurtosis > _FEW_IMPACTS
+        and may_be_a_rate(source)
+        and not _in_hump(source, bursts)
+        and source.probability(lambda explanation: explanation.origin.fault == "cage") < SUSPECTING
+    )
 
 
 def _may_be_smeared(evidence: Evidence) -> bool:

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .bearing import FAULTS
 from .bursts import Bursts
 from .combs import NEAREST_SIDEBAND, Comb
 from .evidence import Evidence, Source
-from .origins import Explanation, Origin
+from .origins import Explanation, Origin, is_near_a_fault
 from .speed import CONVINCING
 
 # People stop machines on a named fault, so naming one takes more than ruling one out takes doubt.
@@ -81,8 +82,15 @@ class Sign:
         return speed * origin.shaft.ratio if origin.shaft and origin.fault != "cage" else None
 
 
-def sign_of(source: Source, fault: str, evidence: Evidence) -> Sign | None:
-    """A real comb read as one fault; None if it is not likely to be that fault's."""
+def signs_of(source: Source, evidence: Evidence) -> dict[str, Sign]:
+    """A real comb read as each fault that it is likely to be."""
+    machine = evidence.machine
+    if machine.has_bearings and not is_near_a_fault(source.comb, machine, evidence.speeds):
+        return {}  # which spares explaining it
+    return {fault: sign for fault in FAULTS if (sign := _sign_of(source, fault, evidence))}
+
+
+def _sign_of(source: Source, fault: str, evidence: Evidence) -> Sign | None:
     fitting = [e for e in source.explanations if e.origin.fault == fault and is_damage(e, evidence)]
     belonging = sum(explanation.probability for explanation in fitting)
     if belonging < SUSPECTING:
@@ -174,14 +182,14 @@ def is_kin(comb: Comb, sign: Sign) -> bool:
 
 def is_stranger(source: Source, evidence: Evidence) -> bool:
     """Whether a comb that names no fault is still large enough, and fast enough, to be a bearing's."""
-    comb, speeds = source.comb, evidence.shaft_lines.speeds
+    comb, speeds = source.comb, evidence.speeds
     slowest = speeds.low * min(shaft.ratio for shaft in evidence.machine.shafts)
+    share = _damage_share("outer_race", comb)
+    if share < _DOUBTFUL or comb.position < _SLOWEST_RACE * slowest or not may_be_a_rate(source):
+        return False
     likeliest = source.explanations[0]
     at_another_speed = likeliest.origin.kind == "bearing" and not likeliest.as_stated
-    least_share = _DOUBTFUL if at_another_speed else 1
-    if _damage_share("outer_race", comb) < least_share or comb.position < _SLOWEST_RACE * slowest:
-        return False
-    if not may_be_a_rate(source):
+    if share < 1 and not at_another_speed:
         return False
     # A guess at another speed is no ground for passing over heavy impacts.
     trusted = [e for e in source.explanations if e.as_stated or comb.size < HEAVY_SIZE]
@@ -198,7 +206,7 @@ def may_be_a_rate(source: Source) -> bool:
 def is_damage(explanation: Explanation, evidence: Evidence) -> bool:
     """Whether an explanation is a fault of a bearing as stated, or of any race if none is."""
     origin = explanation.origin
-    if any(shaft.bearings for shaft in evidence.machine.shafts):
+    if evidence.machine.has_bearings:
         return explanation.as_stated and origin.kind == "bearing"
     return origin.kind == "unlisted" and origin.fault != "ball"
 

@@ -35,6 +35,7 @@ _OWN_BINS, _OWN_SHARE = 0.5, 0.002  # a line this near a comb's harmonic is that
 _TOWERS = 4.0  # the prominence of a comb whose neighbours are all far smaller
 # The lines of one source are not independent witnesses, so their log odds count for only this much.
 _TEMPERING = 0.6
+_ALL = slice(None)
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,15 @@ class Speeds:
     low: float
     high: float
     nominal: float | None
+
+    @cached_property
+    def admitted(self) -> tuple[float, float]:
+        """The lowest and highest of those inside."""
+        values = self.values[self.inside]
+        return float(values[0]), float(values[-1])
+
+    def only(self, kept: np.ndarray | slice) -> "Speeds":
+        return Speeds(self.values[kept], self.prior[kept], self.inside[kept], self.low, self.high, self.nominal)
 
     @classmethod
     @lru_cache(maxsize=8)  # a stream's blocks and a folder's captures share theirs
@@ -74,16 +84,17 @@ class ShaftLines:
     votes: np.ndarray  # the log odds that it gives the speed, against one at which the shaft shows no line
 
     @classmethod
-    def of(cls, speeds: Speeds, signal: Peaks, envelope: Peaks) -> "ShaftLines":
-        in_signal = _votes(signal, speeds.values, _SHOWS_IN_SIGNAL, bands=1)
-        in_envelope = _votes(envelope, speeds.values, _SHOWS_IN_ENVELOPE, bands=_INDEPENDENT_BANDS)
+    def of(cls, speeds: Speeds, signal: Peaks, envelope: Peaks, among: np.ndarray | slice = _ALL) -> "ShaftLines":
+        highest, speeds = len(_HARMONICS) * speeds.values[-1], speeds.only(among)
+        places = _HARMONICS * speeds.values
+        in_signal = _votes(signal, places, highest, _SHOWS_IN_SIGNAL, bands=1)
+        in_envelope = _votes(envelope, places, highest, _SHOWS_IN_ENVELOPE, bands=_INDEPENDENT_BANDS)
         positions, votes = np.array([in_signal, in_envelope], np.float32).swapaxes(0, 1)
         # Far from the stated speed, where no line points, a coarser grid will do.
         fine = speeds.inside | (votes.sum(axis=(0, 1)) > _WORTH_A_LOOK)
         kept = np.flatnonzero(fine | (np.arange(len(fine)) % _COARSER == 0))
         prior = np.where(fine, speeds.prior, _COARSER * speeds.prior)
-        thinned = replace(speeds, values=speeds.values[kept], prior=prior[kept], inside=speeds.inside[kept])
-        return cls(thinned, positions.take(kept, axis=2), votes.take(kept, axis=2))
+        return cls(replace(speeds, prior=prior).only(kept), positions.take(kept, axis=2), votes.take(kept, axis=2))
 
     @cached_property
     def support(self) -> np.ndarray:
@@ -103,9 +114,10 @@ def _is_multiple(position: np.ndarray | float, of: np.ndarray | float) -> np.nda
     return np.abs(position - np.maximum(np.rint(position / of), 1) * of) < _OWN_BINS + _OWN_SHARE * position
 
 
-def _votes(peaks: Peaks, speeds: np.ndarray, shows: np.ndarray, bands: int) -> tuple[np.ndarray, np.ndarray]:
-    """The position of the line nearest each harmonic of each speed, and its vote."""
-    highest = len(_HARMONICS) * speeds[-1]
+def _votes(
+    peaks: Peaks, places: np.ndarray, highest: float, shows: np.ndarray, bands: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The position of the line nearest each harmonic of each speed, and its vote among the lines up to `highest`."""
     reach = np.searchsorted(peaks.position, highest) + 1
     position, power = np.minimum(peaks.position[:reach], 2 * highest), peaks.power[:reach]
     scatter = np.hypot(_SCATTER_BY_NOISE / np.sqrt(power + 1) + _SCATTER_BINS, _SCATTER_SHARE * position)
@@ -114,9 +126,10 @@ def _votes(peaks: Peaks, speeds: np.ndarray, shows: np.ndarray, bands: int) -> t
     # and the less noise could have made it in any band: the strongest peak of plain noise is no witness.
     crowding += bands * _POWER_SPAN * power * np.exp(-np.minimum(_FLOOR_DOUBT * power, 50))
     # Far fewer lines than places, so each line is spread over the run of places that it is nearest to.
-    ends = np.searchsorted(speeds, (position[1:] + position[:-1]) / 2 / _HARMONICS, side="right")
-    runs = np.diff(ends, prepend=0, append=len(speeds))
-    lines = np.tile(np.array([position, scatter, crowding], np.float32), len(_HARMONICS))
-    position, scatter, crowding = lines.repeat(runs.ravel(), axis=1).reshape(3, len(_HARMONICS), -1)
-    odds = normal_density(position - (_HARMONICS * speeds).astype(np.float32), scatter) / crowding
+    borders = np.concatenate([[0], (position[1:] + position[:-1]) / 2, [np.inf]])
+    ends = places[0].searchsorted(borders / _HARMONICS, side="right")
+    lines = np.array([position, scatter, crowding], np.float32)[:, None].repeat(len(_HARMONICS), axis=1).reshape(3, -1)
+    runs = ends[:, 1:] - ends[:, :-1]
+    position, scatter, crowding = lines.repeat(runs.ravel(), axis=1).reshape(3, *places.shape)
+    odds = normal_density(position - places.astype(np.float32), scatter) / crowding
     return position, _TEMPERING * np.log1p(odds * (shows / (1 - shows)).astype(np.float32))
