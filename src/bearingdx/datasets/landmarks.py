@@ -5,7 +5,7 @@ around it, which chance does not repeat and a gain, an offset or a little roundi
 """
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+import scipy
 
 from ..dsp.rates import band_limited
 
@@ -19,7 +19,7 @@ _SEEN_RADIUS = 384
 def landmarks(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Positions and 64-bit codes."""
     x = band_limited(samples)
-    peaks = (x == maximum_filter1d(x, 2 * _RADIUS + 1)) & (x > np.roll(x, 1))
+    peaks = (x == scipy.ndimage.maximum_filter1d(x, 2 * _RADIUS + 1)) & (x > np.roll(x, 1))
     positions = np.flatnonzero(peaks)
     positions = positions[(positions >= -_OFFSETS[0]) & (positions < len(x) - _OFFSETS[-1])]
     rises = np.diff(x[positions[:, None] + _OFFSETS], axis=1) > 0

@@ -6,11 +6,11 @@ from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from .background import Background
+from .fourier import FFT_ROWS, quick_length_from, quick_length_up_to, to_signals, to_spectra
 from .segments import standardised
-from .threads import FFT_ROWS, chunks, in_threads
+from .threads import chunks, in_threads
 
 # The band is halved this often. A fast recorder's is halved on down to this width, but only its lowest bands are kept.
 _HALVINGS, _WIDE_HZ, _MOST_BANDS = 4, 1200.0, 31
@@ -65,10 +65,10 @@ class Envelopes:
 
 def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest: float) -> Envelopes:
     """Spectra up to `top` Hz, for the whole band and for overlapping halves of it down to `narrowest` Hz."""
-    length = 2 * fft.prev_fast_len(len(samples) // 2, real=True)
+    length = 2 * quick_length_up_to(len(samples) // 2)
     resolution = rate / length
-    spectrum = fft.rfft(_with_soft_ends(standardised(samples[:length])))[:-1]
-    spectrum += _dither(len(spectrum).bit_length())[: len(spectrum)] * np.float32(_DITHER * np.sqrt(length))
+    spectrum = to_spectra(_with_soft_ends(standardised(samples[:length])))[:-1]
+    spectrum += _dither(len(spectrum).bit_length())[: len(spectrum)]
     magnitude = np.abs(spectrum)
     background = Background.of(magnitude)
     # Cepstral pre-whitening keeps only the phase, which levels tones and resonances alike.
@@ -97,7 +97,7 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
         spectra=spectra,
         kurtosis=kurtosis,
         own_share=background.own_share(*np.array(places).T),
-        direct=spectrum[:bins] / length,
+        direct=spectrum[:bins] * length**-0.5,
         seconds=length / rate,
         bandwidth=background.bandwidth * resolution,
     )
@@ -106,7 +106,7 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
 @lru_cache(maxsize=4)
 def _dither(bits: int) -> np.ndarray:
     """The spectrum of a fixed white noise. Without it, whitening would raise a clean tone's rounding errors."""
-    return np.random.default_rng(0).standard_normal(2 << bits, np.float32).view(np.complex64)
+    return np.random.default_rng(0).standard_normal(2 << bits, np.float32).view(np.complex64) * _DITHER
 
 
 def _overlapping(content: int, width: int) -> list[int]:
@@ -132,17 +132,17 @@ def _demodulate(bands: list[np.ndarray], bins: int) -> tuple[np.ndarray, np.ndar
     """The envelope spectrum and the kurtosis of each band, from pieces of a spectrum, the widest first."""
     count, width = len(bands), len(bands[0])
     # This much room keeps the envelope's higher lines from folding into those that we read.
-    length = fft.next_fast_len(max(width + bins, 2 * bins), real=True)
+    length = quick_length_from(max(width + bins, 2 * bins))
     work = np.zeros((count + -count % FFT_ROWS, length), np.complex64)
     for row, band in zip(work, bands, strict=False):
         row[: len(band)] = band
-    envelope = np.abs(fft.ifft(work, overwrite_x=True))
+    envelope = np.abs(np.fft.ifft(work, norm="ortho", out=work))
     # Whitening gathers a strong tone's leakage at the ends, where it would pass for impacts.
     edge = 1 + int(_EDGE * length)
     inner = envelope[:count, edge:-edge]
     mean = inner.sum(axis=1, keepdims=True) / inner.shape[1] + 1e-30
     envelope[:count, :edge] = envelope[:count, -edge:] = mean
-    spectra = fft.rfft(envelope)[:count, :bins] * (1 / (mean * length))
+    spectra = to_spectra(envelope)[:count, :bins] * (length**-0.5 / mean)
     spectra[:, 0] = 0
     power = np.square(inner, out=inner)
     return spectra, np.vecdot(power, power) * power.shape[1] / (np.square(power.sum(axis=1)) + 1e-30) - 2
@@ -150,14 +150,14 @@ def _demodulate(bands: list[np.ndarray], bins: int) -> tuple[np.ndarray, np.ndar
 
 def in_angle(spectra: np.ndarray, turns: np.ndarray) -> np.ndarray:
     """Spectra of the same signals at even steps of angle. `turns` is the angle at even steps of time."""
-    length = fft.next_fast_len(3 * spectra.shape[1], real=True)  # so that straight lines join the samples well
-    signals = fft.irfft(spectra, length)
+    length = quick_length_from(3 * spectra.shape[1])  # so that straight lines join the samples well
+    signals = to_signals(spectra, length)
     angles = np.linspace(turns[0], turns[-1], length, endpoint=False)
     places = np.interp(angles, turns, np.linspace(0, length, len(turns)))
     before = np.minimum(places.astype(int), length - 2)
     resampled = signals.take(before, axis=1)
     resampled += (signals.take(before + 1, axis=1) - resampled) * (places - before).astype(np.float32)
-    return fft.rfft(resampled)[:, : spectra.shape[1]]
+    return to_spectra(resampled)[:, : spectra.shape[1]]
 
 
 def hann_magnitudes(spectra: np.ndarray) -> np.ndarray:

@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike
 from scipy import fft
 
 from ..errors import InputError, require_positive
-from .threads import FFT_ROWS, chunks, in_threads
+from .fourier import FFT_ROWS
+from .threads import chunks, in_threads
 
 GAMMA, BETA = 3, 20
 PEAK = (BETA / GAMMA) ** (1 / GAMMA)

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
+import scipy
 
 # Trigger levels are set anew for each piece, as a pickup's output grows with speed. This also bounds memory.
 _PIECE_SECONDS, _LEAST_PIECE = 15.0, 1 << 16
@@ -83,7 +83,7 @@ def _centred(samples: np.ndarray, smoothing: int) -> np.ndarray:
         return np.zeros(len(samples), np.float32)
     piece = np.where(finite, samples - _median(samples[finite]), 0).astype(np.float32)
     if smoothing > 1:
-        piece = uniform_filter1d(piece, smoothing, mode="nearest")
+        piece = scipy.ndimage.uniform_filter1d(piece, smoothing, mode="nearest")
         piece -= _median(piece)
     return piece
 

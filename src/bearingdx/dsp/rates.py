@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import numpy as np
+import scipy
 
 # Analysers keep the band up to rate / 2.56; above it each recorder's own filter leaves its mark.
 USABLE_BAND = 1 / 2.56
@@ -13,9 +14,7 @@ def resample(samples: np.ndarray, rate: float, new_rate: float) -> np.ndarray:
     ratio = Fraction(new_rate / rate).limit_denominator(max(2000, round(100 * rate / new_rate)))
     if ratio == 1:
         return samples
-    from scipy.signal import resample_poly  # slow to import, and mostly not needed
-
-    return resample_poly(samples, ratio.numerator, ratio.denominator, padtype="mean")
+    return scipy.signal.resample_poly(samples, ratio.numerator, ratio.denominator, padtype="mean")
 
 
 def band_taps() -> np.ndarray:
@@ -26,6 +25,4 @@ def band_taps() -> np.ndarray:
 
 
 def band_limited(x: np.ndarray) -> np.ndarray:
-    from scipy.ndimage import convolve1d
-
-    return convolve1d(x, band_taps(), mode="mirror")
+    return scipy.ndimage.convolve1d(x, band_taps(), mode="mirror")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, median_filter
+import scipy
 
 from ..errors import InputError
 from ..recording import Tachometer
@@ -153,7 +153,7 @@ def _count(edges: np.ndarray, pulses: int, seconds: float) -> _Count:
     if len(marks) <= _LEAST_TURNS:
         raise NotFollowed(f"has {len(edges)} pulses in the recording, too few for {_LEAST_TURNS} whole turns")
     middles = (marks[1:] + marks[:-1]) / 2
-    periods = median_filter(np.diff(marks), _TYPICAL_TURNS, mode="mirror")
+    periods = scipy.ndimage.median_filter(np.diff(marks), _TYPICAL_TURNS, mode="mirror")
     early = edges[: pulses * min(len(periods), _ANCHOR_TURNS) + 1]
     gaps = (np.diff(early) / np.interp((early[1:] + early[:-1]) / 2, middles, periods)).reshape(-1, pulses)
     unlike_next = np.abs(np.diff(gaps, axis=0)).sum(axis=1) + np.abs(gaps[:-1].sum(axis=1) - 1)
@@ -186,8 +186,8 @@ def _without_strays(count: _Count) -> _Count:
         return count
     periods = np.diff(times) / np.diff(turns)
     change = np.diff(periods) / np.minimum(periods[1:], periods[:-1])
-    bend = np.abs(change - median_filter(change, _TYPICAL_TURNS, mode="mirror"))
-    sharpest = (bend > _STRAY_BEND + 10 * count.jitter) & (bend == maximum_filter1d(bend, 3))
+    bend = np.abs(change - scipy.ndimage.median_filter(change, _TYPICAL_TURNS, mode="mirror"))
+    sharpest = (bend > _STRAY_BEND + 10 * count.jitter) & (bend == scipy.ndimage.maximum_filter1d(bend, 3))
     stray = np.r_[sharpest[0], sharpest, sharpest[-1]]
     return replace(count, times=times[~stray], turns=turns[~stray])
 
@@ -265,7 +265,7 @@ def _from_speed(tacho: Tachometer, seconds: float) -> _Followed:
     times, rpm = _readings(tacho.values[: int(seconds * tacho.rate) + 2], tacho.rate)
     if not len(times):
         raise NotFollowed("reads no speed but zero; check its cable and its mark on the shaft")
-    typical = median_filter(rpm, 5, mode="nearest")
+    typical = scipy.ndimage.median_filter(rpm, 5, mode="nearest")
     sound = np.abs(rpm - typical) <= _GLITCH * np.abs(typical)
     if sound.mean() < 1 - _MOST_MENDED_SHARE or (rpm[sound] > 0).any() == (rpm[sound] < 0).any():
         raise NotFollowed("jumps or changes its sign, as no shaft speed does; check the channel")

@@ -9,8 +9,6 @@ from typing import TypeVar
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-FFT_ROWS = 4  # SciPy's FFT takes this many rows at once, in about the time of one left over
-
 
 def cores() -> int:
     """The cores that this process may use; worker processes are held to theirs by OMP_NUM_THREADS."""

@@ -6,9 +6,9 @@ neighbouring frames. It is then refined, on the signal resampled by that curve, 
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
 
 from .envelope import hann_magnitudes, in_angle, noise_floor
+from .fourier import quick_length_from, to_signals, to_spectra
 
 LEAST_REVOLUTIONS = 24  # fewer give too few frames, and have too little time to smear a line
 _FRAME_REVOLUTIONS, _LEAST_FRAMES, _DRIFT_FRAMES = 8, 8, 10
@@ -67,13 +67,13 @@ def _without_steady_tones(guides: np.ndarray) -> np.ndarray:
 
 def _frame_levels(guides: np.ndarray, frames: int, lowest: float, step: float) -> np.ndarray:
     """The lines of half-overlapping frames, on a logarithmic axis from bin `lowest` of a frame."""
-    signals = fft.irfft(guides, fft.next_fast_len(2 * guides.shape[1], real=True))
+    signals = to_signals(guides, quick_length_from(2 * guides.shape[1]))
     length = signals.shape[1] // frames
     starts = np.linspace(0, signals.shape[1] - length, 2 * frames - 1).astype(int)
     framed = sliding_window_view(signals, length, axis=1)[:, starts] * np.hanning(length).astype(np.float32)
-    padded = fft.next_fast_len(2 * length, real=True)
+    padded = quick_length_from(2 * length)
     filled = guides.shape[1] * padded // signals.shape[1] - 2  # the guides hold nothing above this bin
-    magnitudes = np.abs(fft.rfft(framed, padded)[..., :filled])
+    magnitudes = np.abs(to_spectra(framed, padded)[..., :filled])
     power = np.square(magnitudes / noise_floor(magnitudes, 96))
     lines = np.log(np.maximum(power / _LINE_POWER, 1)).sum(axis=0)
     axis = np.exp(np.arange(np.log(lowest * padded / length), np.log(lines.shape[1] - 1), step))

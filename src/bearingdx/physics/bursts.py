@@ -6,10 +6,10 @@ Each burst starts at its own phase. That leaves no lines in the envelope spectru
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
-from scipy.special import bdtrc
+import scipy
 
 from ..dsp.envelope import Envelopes
+from ..dsp.fourier import quick_length_from, to_signals
 
 _WIDEST_BANDS = 11  # the whole band, its halves and its quarters
 # Elements skid, so the rate may lie this far under and over the geometry's; rivals are sought this far off.
@@ -94,20 +94,18 @@ def rhythm_by_chance(envelopes: Envelopes, row: int) -> float:
 
 def _impacts(envelopes: Envelopes, row: int, apart: float) -> np.ndarray:
     """Their places, as shares of the stretch. Of those nearer than `apart`, the hardest."""
-    from scipy.ndimage import maximum_filter1d  # slow to import, and few signals get this far
-
     spectrum = envelopes.spectra[row]
-    envelope = fft.irfft(spectrum, fft.next_fast_len(4 * len(spectrum), real=True))
+    envelope = to_signals(spectrum, quick_length_from(4 * len(spectrum)))
     quiet, usual = np.quantile(envelope, [0.16, 0.5])
     tall = envelope > usual + max(_IMPACT_HEIGHT * (usual - quiet), _IMPACT_SHARE * envelope.max())
-    hardest = envelope == maximum_filter1d(envelope, max(3, int(2 * apart * len(envelope))))
+    hardest = envelope == scipy.ndimage.maximum_filter1d(envelope, max(3, int(2 * apart * len(envelope))))
     return np.flatnonzero(tall & hardest) / len(envelope)
 
 
 def _by_chance(misses: np.ndarray, near: float, around: float) -> float:
     """The chance of so many misses under `near`, were those under `around` spread evenly."""
     hits = np.count_nonzero(misses < near)
-    return float(bdtrc(hits - 1, np.count_nonzero(misses < around), near / around)) if hits else 1.0
+    return float(scipy.special.bdtrc(hits - 1, np.count_nonzero(misses < around), near / around)) if hits else 1.0
 
 
 def _running_mean(level: np.ndarray, width: int) -> np.ndarray:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy import fft
 
+from ..dsp.fourier import FFT_ROWS, quick_length_up_to, to_spectra
+from ..dsp.threads import chunks
 from ..recording import Recording
 from ..units import quantity, to_si
 
@@ -89,7 +90,7 @@ def spectrum_of(recording: Recording, frame_seconds: float, stretches: list[tupl
     """
     rate, stretches = recording.require_rate(), stretches or [(0, len(recording))]
     longest = max(stop - start for start, stop in stretches)
-    size = fft.prev_fast_len(max(2, min(longest, round(frame_seconds * rate))), real=True)
+    size = quick_length_up_to(max(2, min(longest, round(frame_seconds * rate))))
     total, drift, weight = np.zeros(size // 2 + 1), 0.0, 0.0
     for start, stop in stretches:
         length = min(stop - start, size)
@@ -97,16 +98,18 @@ def spectrum_of(recording: Recording, frame_seconds: float, stretches: list[tupl
             continue  # it would blur the others' lines
         taper, drifts = _taper_and_drifts(length)
         steps = round(2 * (stop - start - length) / length)
-        for step in range(steps + 1):
-            first = start + step * (stop - start - length) // max(steps, 1)
-            frame = recording.samples[first : first + length]
-            frame = (frame - frame.mean()) * taper
-            shares = drifts @ frame
-            frame -= shares @ drifts
-            drift += float(shares[1]) ** 2 + float(shares[2]) ** 2
-            total += np.square(np.abs(fft.rfft(frame, size)), dtype=np.float64)
-            weight += float(taper @ taper)
-    return Spectrum(fft.rfftfreq(size, 1 / rate), 2 * total / (size * weight), recording.unit, drift / weight)
+        firsts = [start + step * (stop - start - length) // max(steps, 1) for step in range(steps + 1)]
+        for some in chunks(len(firsts), FFT_ROWS):
+            frames = np.array([recording.samples[first : first + length] for first in firsts[some]])
+            frames -= frames.mean(axis=1, keepdims=True)
+            frames = frames.astype(np.float32, copy=False)  # precise enough, once the offset is gone
+            frames *= taper
+            shares = np.vecdot(frames[:, None], drifts)
+            frames -= shares @ drifts
+            drift += float(np.square(shares[:, 1:], dtype=np.float64).sum())
+            total += np.square(np.abs(to_spectra(frames, size)), dtype=np.float64).sum(axis=0)
+        weight += len(firsts) * float(taper @ taper)
+    return Spectrum(np.fft.rfftfreq(size, 1 / rate), total * (2 / weight), recording.unit, drift / weight)
 
 
 @lru_cache(maxsize=2)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, softmax
+import scipy
 
 from ..datasets.evidence import MACHINE_NAMES, VERDICT_NAMES, VERDICTS
 from ..diagnosis.result import NO_FAULT
@@ -75,7 +75,7 @@ class Fusion:
         learned = self._learned(network, evidence, verdict @ stands_for, threshold)
 
         same_bearings, same_speed = self._is_like_training(evidence)
-        familiar = expit((threshold - distance) / _TRUST_FADES_WITHIN)
+        familiar = scipy.special.expit((threshold - distance) / _TRUST_FADES_WITHIN)
         trust = np.maximum(_is_known_bearing(distance), familiar * same_bearings)
         # On its own machine, a signal unlike any before is news that the lack of fault lines does not explain.
         verdict[:, VERDICTS.index(NO_FAULT)] *= ~(same_bearings & same_speed)
@@ -95,7 +95,7 @@ class Fusion:
         signal, distance = np.log(network.probabilities + 1e-12), network.unfamiliarity
         if not self.several_bearings:
             signal *= (_UNPROVEN_WEIGHT + (1 - _UNPROVEN_WEIGHT) * _is_known_bearing(distance))[:, None]
-        learned = softmax(signal + self.inputs(evidence) @ np.transpose(self.weights), axis=1)
+        learned = scipy.special.softmax(signal + self.inputs(evidence) @ np.transpose(self.weights), axis=1)
         if not self.several_bearings:
             return learned
         # A label that no fault line backs rests on likeness to the training bearings, and is as sure as that is close.
@@ -111,7 +111,7 @@ class Fusion:
 
 
 def _is_known_bearing(distance: np.ndarray) -> np.ndarray:
-    return expit(4 * (1 - distance / SAME_BEARING))
+    return scipy.special.expit(4 * (1 - distance / SAME_BEARING))
 
 
 def _by_label(verdict: np.ndarray, prior: np.ndarray, stands_for: np.ndarray, learned: np.ndarray) -> np.ndarray:
