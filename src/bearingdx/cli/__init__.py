@@ -10,6 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 from .. import __version__
 from ..errors import BearingdxError, UsageError, first_line
 from . import demo, deploying, diagnosing, inspecting, learning, listing, reproducing, trending, watching
+from .memory import few_collections
 
 app = App(
     name="bearingdx",
@@ -75,4 +76,6 @@ def _terminate(number: int, frame: object) -> None:
 def main() -> None:
     signal.signal(signal.SIGTERM, _terminate)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    with few_collections():
+        status = run(sys.argv[1:])
+    sys.exit(status)

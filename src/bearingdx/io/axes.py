@@ -20,9 +20,10 @@ def names_axes(title: str, labels: np.ndarray) -> bool:
     head = labels[:256]
     if _AXIS_COLUMN.fullmatch(field_key(title)):
         return len(set(head.tolist())) <= min(MOST_AXES, len(head) // 2)
+    if labels.dtype.kind in "fiu":
+        return False
     count = len(set(head.tolist()))
-    in_turn = 1 < count <= min(MOST_AXES, len(head) // 4) and (head[count:] == head[:-count]).all()
-    return labels.dtype.kind not in "fiu" and bool(in_turn)
+    return bool(1 < count <= min(MOST_AXES, len(head) // 4) and (head[count:] == head[:-count]).all())
 
 
 def split_by_axis(table: Table) -> list[Table]:
