@@ -1,5 +1,6 @@
 """One segment's signs to its verdict: a named fault, none, or the reason for doubt."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -64,7 +65,7 @@ def assess(reading: Reading, recording: Recording) -> Assessment:
         found,
         verdict=NO_FAULT,
         reason=reason,
-        confidence=surest * float(np.prod([1 - sign.probability for sign in signs.values()])),
+        confidence=surest * math.prod(1 - sign.probability for sign in signs.values()),
         severity="none",
     )
 
@@ -141,7 +142,7 @@ def _fault_evidence(sign: Sign, reading: Reading) -> FaultEvidence:
         probability=sign.probability,
         expected_hz=evidence.hz(expected),
         found_hz=evidence.hz(sign.position),
-        harmonics_db=[round(10 * float(np.log10(max(power, 1))), 1) for power in powers],
+        harmonics_db=[round(10 * math.log10(max(power, 1)), 1) for power in powers.tolist()],
         modulation_depth=float(depths.max()),
         band_hz=band[:2],
         whitened=band.whitened,

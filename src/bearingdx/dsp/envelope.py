@@ -1,7 +1,7 @@
 """Envelope spectra over many demodulation bands, with and without pre-whitening."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import chain, groupby
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from .threads import chunks, in_threads
 _HALVINGS, _WIDE_HZ, _MOST_BANDS = 4, 1200.0, 31
 _WHITENED_HALVINGS = 2
 _THREADS_FROM = 40_000  # samples
+_WORK_BYTES = 16 << 20
 _DITHER = 1e-4  # of the RMS
 _RAMP, _EDGE = 0.04, 0.045  # of the length, at each end
 
@@ -65,6 +66,7 @@ class Envelopes:
 
 def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest: float) -> Envelopes:
     """Spectra up to `top` Hz, for the whole band and for overlapping halves of it down to `narrowest` Hz."""
+    _keep_work_memory()
     length = 2 * quick_length_up_to(len(samples) // 2)
     resolution = rate / length
     spectrum = to_spectra(_with_soft_ends(standardised(samples[:length])))[:-1]
@@ -101,6 +103,12 @@ def envelope_spectra(samples: np.ndarray, rate: float, *, top: float, narrowest:
         seconds=length / rate,
         bandwidth=background.bandwidth * resolution,
     )
+
+
+@cache
+def _keep_work_memory() -> None:
+    """glibc keeps twice the largest block yet freed. Fetching the work arrays anew would take a quarter of the time."""
+    np.empty(_WORK_BYTES, np.uint8)
 
 
 @lru_cache(maxsize=4)

@@ -62,9 +62,19 @@ class CBAM(nn.Module):
 
 
 def frames(wave: Tensor, length: int) -> Tensor:
-    """(batch, 1, samples) as (batch, frames, length), dropping what is left over."""
+    """(batch, samples) or (batch, 1, samples) as (batch, frames, length), dropping what is left over."""
     count = wave.shape[-1] // length
     return wave[..., : count * length].reshape(-1, count, length)
+
+
+def overlapping_frames(x: Tensor, length: int, hop: int) -> Tensor:
+    """(batch, samples) as (batch, frames, length), for a length of whole hops.
+
+    As `unfold` gives them, which ONNX would run as a gather of single samples.
+    """
+    hops = frames(x, hop)
+    count = hops.shape[1] - length // hop + 1
+    return torch.cat([hops[:, first : first + count] for first in range(length // hop)], dim=2)
 
 
 def fourier_basis(length: int, bins: slice) -> Tensor:

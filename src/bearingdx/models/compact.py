@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from .base import Network, Shape, Views
-from .blocks import GlobalMean, power, row_conv
+from .blocks import GlobalMean, overlapping_frames, power, row_conv
 
 _FILTERS, _TAPS, _HOP = 32, 64, 16
 _BINS_AS_CHANNELS, _ENVELOPE_BANDS = 4, 4
@@ -86,7 +86,7 @@ class Compact(Network):
         """Logits from the spectrum, the waveform and the envelope spectra of four bands."""
         x = wave[:, 0]
         spectrum = _power_spectrum(x * self.taper, self.size)[:, : self.bins] / (x.shape[1] / 2)
-        energy = power(self.bank(F.pad(x, (24, 24)).unfold(1, _TAPS, _HOP).contiguous()))
+        energy = power(self.bank(overlapping_frames(F.pad(x, 2 * [(_TAPS - _HOP) // 2]), _TAPS, _HOP)))
         envelopes = (energy.unflatten(2, (_ENVELOPE_BANDS, -1)).sum(dim=3) + 1e-3).sqrt().transpose(1, 2)
         modulation = _power_spectrum(envelopes / envelopes.mean(dim=2, keepdim=True) - 1, self.size // _HOP)
         return [

@@ -37,7 +37,8 @@ class Comb:
     @cached_property
     def _pooled(self) -> np.ndarray:
         """Heights above the noise between each bin and the next, over the bands that show it."""
-        above = self.weights @ self.lines.above_floor
+        # Not by BLAS, whose threads would go on spinning, and take a core from the FFTs.
+        above = np.einsum("b,bk", self.weights, self.lines.above_floor)
         above[:-1] += above[1:]
         above[-1] = 0  # for all places beyond the spectrum
         return np.sqrt(np.maximum(above, 0, out=above), out=above)

@@ -105,7 +105,7 @@ def spectrum_of(recording: Recording, frame_seconds: float, stretches: list[tupl
             frames = frames.astype(np.float32, copy=False)  # precise enough, once the offset is gone
             frames *= taper
             shares = np.vecdot(frames[:, None], drifts)
-            frames -= shares @ drifts
+            frames -= np.einsum("fd,dt", shares, drifts)  # too thin a product to wake BLAS's threads for
             drift += float(np.square(shares[:, 1:], dtype=np.float64).sum())
             total += np.square(np.abs(to_spectra(frames, size)), dtype=np.float64).sum(axis=0)
         weight += len(firsts) * float(taper @ taper)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..models.blocks import fourier_basis, power
+from ..models.blocks import fourier_basis, overlapping_frames, power
 
 _FRAME, _HOP = 256, 64
 _BINS = slice(1, 89)  # where the band filter is flat
@@ -45,8 +45,7 @@ class Familiarity(nn.Module):
         self.register_buffer("strictness", torch.tensor(_STRICTNESS))
 
     def spectrum(self, wave: Tensor) -> Tensor:
-        framed = wave[:, 0].unfold(1, self.frame, self.hop).contiguous()  # one large product, not many small
-        spectrum = power(framed @ self.basis).mean(dim=1)
+        spectrum = power(overlapping_frames(wave[:, 0], self.frame, self.hop) @ self.basis).mean(dim=1)
         return spectrum / (spectrum.mean(dim=1, keepdim=True) + 1e-12)
 
     def forward(self, wave: Tensor) -> tuple[Tensor, Tensor]:

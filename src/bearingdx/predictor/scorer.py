@@ -7,6 +7,7 @@ from torch.nn import functional as F
 
 from ..dsp.rates import band_taps
 from ..models.base import Network, Views
+from ..models.blocks import overlapping_frames
 from .familiarity import Familiarity
 
 _BLOCK = 64
@@ -28,7 +29,7 @@ class Conditioner(nn.Module):
     def forward(self, wave: Tensor) -> Tensor:
         wave = _standardised(wave).unsqueeze(1)  # first too, so that a large offset costs no precision
         padded = F.pad(F.pad(wave, (self.reach, self.reach), "reflect"), (0, -self.window % _BLOCK))
-        filtered = padded[:, 0].unfold(1, len(self.matrix), _BLOCK).contiguous() @ self.matrix
+        filtered = overlapping_frames(padded[:, 0], len(self.matrix), _BLOCK) @ self.matrix
         return _standardised(filtered.flatten(1)[:, : self.window]).unsqueeze(1)
 
 
@@ -81,6 +82,5 @@ class Scorer(nn.Module):
         if "image" in views:
             views = {**views, "image": self.network.frozen(views["image"])}
         logits, unfamiliarity = self.logits(views)
-        return tempered(
-            self.calibrated(logits), unfamiliarity, self.new_bearing_trust, self.known_within
-        ), unfamiliarity
+        probabilities = tempered(self.calibrated(logits), unfamiliarity, self.new_bearing_trust, self.known_within)
+        return probabilities, unfamiliarity

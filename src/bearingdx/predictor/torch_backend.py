@@ -44,7 +44,7 @@ class TorchBackend:
         scorer.load_state_dict(tensors)
         return cls(scorer, reduced_precision=architecture(spec.arch).recipe.reduced_precision and not float32)
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def __call__(self, views: dict[str, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
         """Windows that reduced precision leaves in any doubt are run again in float32."""
         tensors = as_tensors(views, self.device)
