@@ -102,6 +102,18 @@ def test_phdn_cools_down_after_one_good_epoch_but_reproduce_keeps_the_papers_rec
     assert [len(set(each)) for each in drawn] == [1024, 3000]
 
 
+def test_only_the_last_epoch_sees_whole_images_and_validation_always_does(monkeypatch):
+    recipe = replace(fitting.Settings("phdn").recipe, epochs=3, patience=None)
+    spec = fitting.Settings("cwt-resnet18", image_size=96, pretrained=False).spec(list(LABELS), 12_000, 256)
+    scorer, windows = build_scorer(spec), Windows.of(noise(4, 256), np.zeros(4, np.int64))
+    feed = Feed(windows, spec.front_end, scorer.network, torch.device("cpu"), reduced=False, budget=0)
+    seen = []
+    scorer.network.register_forward_pre_hook(lambda _, __, views: seen.append(views["image"].shape), with_kwargs=True)
+    loop.fit(scorer, feed, feed, recipe, seed=0)
+    assert seen[0::2] == [(4, 96, 32, 3), (4, 96, 32, 3), (4, 96, 96, 3)]
+    assert seen[1::2] == 3 * [(4, 96, 96, 3)]
+
+
 def test_a_cache_too_small_for_the_data_changes_nothing(monkeypatch):
     def run():
         return losses(bearingdx.train(one_each(seconds=0.5), **SMALL | {"epochs": 1}, denoise=True))

@@ -34,6 +34,7 @@ class Recipe:
     most_windows: int | None = None  # in an epoch; of more, each epoch draws this many
     new_layer_gain: float = 1.0  # of the learning rate, for the layers outside a pretrained backbone
     good_enough: float | None = None  # a validation accuracy at which the cooldown starts at once
+    strip_epochs: int = 0  # up to this many, though never the last, see only a strip of each image's time axis
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ class Architecture:
 
 _PHDN = Recipe(50, 32, 1e-4, 5e-5, warmup=0, cooldown=2, stride=0.5, reduced_precision=True)
 # The paper's rate suits the pretrained layers, and holds back the others. Small batches need less memory.
-_PHDN_SOONER = replace(_PHDN, batch_size=16, most_windows=1024, new_layer_gain=5, good_enough=0.98)
+# A run that has not converged on strips within six epochs goes on with whole images.
+_PHDN_SOONER = replace(_PHDN, batch_size=16, most_windows=1024, new_layer_gain=5, good_enough=0.98, strip_epochs=6)
 _COMPACT = Recipe(12, 64, 6e-3, 1e-2, warmup=0.15, patience=None, stride=1 / 16, steps=80, noise_db=-14)
 _CONVNEXT = "convnext_tiny.fb_in1k"
 

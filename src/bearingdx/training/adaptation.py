@@ -137,6 +137,7 @@ def fine_tune(
         steps=recipe.steps and -(-recipe.steps // 3),
         patience=None,
         new_layer_gain=1,  # none is new any more
+        strip_epochs=0,
     )
     # Labels that the new data lack must not be trained away.
     scorer.network.absent_labels = [i for i in range(len(source.labels)) if i not in windows.labels]

@@ -12,6 +12,7 @@ from torch.nn import functional as F
 
 from ..dsp.threads import chunks
 from ..errors import BearingdxError
+from ..models.backbones import SMALLEST_IMAGE
 from ..models.registry import Recipe
 from ..predictor.devices import precision, repeatable_sums
 from ..predictor.scorer import Scorer
@@ -22,6 +23,8 @@ from .results import Epoch
 # Validation has converged once it is free of errors, with a loss under this, twice running.
 _CONVERGED_LOSS = 0.05
 _VALIDATION_BATCH = 32
+# Of an image's time axis. A window holds about two turns of the shaft, so a strip still shows several impacts.
+_STRIP_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -75,12 +78,13 @@ def fit(
             for module in network.modules():
                 if isinstance(module, torch.nn.modules.batchnorm._BatchNorm):
                     module.eval()
+        strips = number < min(recipe.strip_epochs, end - 1)
         total = torch.zeros((), device=train.device)
         for step, chosen in enumerate(batches):
             for group in optimizer.param_groups:
                 group["lr"] = group["gain"] * _learning_rate(recipe, number + step / len(batches), end)
             with repeatable_sums():
-                loss = _loss(scorer, train, chosen)
+                loss = _loss(scorer, train, chosen, strips=strips)
                 loss.backward()
             optimizer.step()
             optimizer.zero_grad()
@@ -116,11 +120,21 @@ def validate(scorer: Scorer, feed: Feed) -> tuple[Tensor, Tensor, Tensor]:
     return logits, unfamiliarity, labels
 
 
-def _loss(scorer: Scorer, feed: Feed, chosen: np.ndarray) -> Tensor:
+def _loss(scorer: Scorer, feed: Feed, chosen: np.ndarray, *, strips: bool) -> Tensor:
     views, labels = feed[chosen]
+    if strips and (size := feed.front_end.image_size):
+        views["image"] = _strip(views["image"], size)
     views["wave"] = scorer.condition(scorer.network.augment(views.pop("denoised", views["wave"])))
     with precision(feed.device, reduced=feed.reduced):
         return scorer.network.loss(views, labels)
+
+
+def _strip(images: Tensor, size: int) -> Tensor:
+    """A random part of the time axis, of images `size` pixels wide or of their frozen features."""
+    width = images.shape[2]
+    kept = max(1, round(_STRIP_SHARE * size / SMALLEST_IMAGE)) * SMALLEST_IMAGE * width // size
+    first = int(torch.randint(width - kept + 1, ()))
+    return images[:, :, first : first + kept].contiguous()
 
 
 def _batches(count: int, recipe: Recipe, rng: np.random.Generator) -> list[np.ndarray]:
