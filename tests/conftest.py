@@ -11,8 +11,6 @@ os.environ.setdefault("BEARINGDX_DEVICE", "cpu")
 os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"}
 # Keeps Ray on 127.0.0.1. It is read once, by whichever test imports Ray first.
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-# Through OpenMP, ssqueezepy's Numba would reset PyTorch's thread count, on which exact repeats depend.
-os.environ["NUMBA_THREADING_LAYER"] = "workqueue"
 
 import pytest
 from hypothesis import settings

@@ -1,5 +1,7 @@
 """One contract over the registry, and a test of each distinctive mechanism."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 import torch
@@ -112,28 +114,38 @@ def test_bayesformer_samples_attention_and_averages():
     assert net.loss({"wave": x}, labels) > net.cross_entropy(logits, labels)
 
 
-def test_hmm_scores_are_hmmlearns_viterbi_scores():
-    net, x = hmm.HMM(Shape(2, 480)), wave(40, 1, 480)
+def every_path(chain, symbols):
+    """Each sequence of states, with the probability that it is taken and emits the symbols."""
+    for path in map(np.array, product(range(hmm.STATES), repeat=len(symbols))):
+        yield (
+            path,
+            chain.start[path[0]] * chain.transition[path[:-1], path[1:]].prod() * chain.emission[path, symbols].prod(),
+        )
+
+
+def test_an_hmm_scores_the_likeliest_of_all_paths():
+    net, x = hmm.HMM(Shape(2, 288)), wave(40, 1, 288)
     net.estimate(x, torch.arange(40) % 2)
-    chain = pytest.importorskip("hmmlearn.hmm").CategoricalHMM(3, n_features=hmm.SYMBOLS)
-    chain.startprob_, chain.transmat_, chain.emissionprob_ = (
-        logs.double().softmax(dim=-1).numpy()
-        for logs in (net.log_start[1], net.log_transition[1], net.log_emission[:, 1].T)
-    )
-    assert float(net(x)[0, 1]) == pytest.approx(chain.decode(net.symbols(x)[0, :, None].numpy())[0], abs=1e-3)
+    logs = net.log_start[1], net.log_transition[1], net.log_emission[:, 1].T
+    chain = hmm.Chain(*(each.double().exp().numpy() for each in logs))
+    likeliest = max(probability for _, probability in every_path(chain, net.symbols(x)[0].numpy()))
+    assert float(net(x)[0, 1]) == pytest.approx(np.log(likeliest), abs=1e-3)
 
 
-def test_baum_welch_is_hmmlearns():
+def test_baum_welch_counts_every_path_by_its_posterior():
     rng = np.random.default_rng(0)
-    ours = hmm.Chain(rng.dirichlet(np.ones(3)), rng.dirichlet(np.ones(3), 3), rng.dirichlet(np.ones(hmm.SYMBOLS), 3))
-    sequences = rng.integers(10, size=(6, 25)).cumsum(axis=1) // 5
-    priors = dict.fromkeys(["startprob_prior", "transmat_prior", "emissionprob_prior"], 1 + hmm.PSEUDO_COUNT)
-    theirs = pytest.importorskip("hmmlearn.hmm").CategoricalHMM(3, n_iter=4, tol=-np.inf, init_params="", **priors)
-    theirs.n_features, (theirs.startprob_, theirs.transmat_, theirs.emissionprob_) = hmm.SYMBOLS, ours
-    theirs.fit(sequences.reshape(-1, 1), [25] * 6)
-    for _ in range(4):
-        ours = hmm.baum_welch_step(ours, sequences)
-    assert all(map(np.allclose, ours, (theirs.startprob_, theirs.transmat_, theirs.emissionprob_)))
+    chain = hmm.Chain(rng.dirichlet(np.ones(3)), rng.dirichlet(np.ones(3), 3), rng.dirichlet(np.ones(hmm.SYMBOLS), 3))
+    sequences = rng.integers(4, size=(6, 5))
+    counts = hmm.Chain(*(np.full_like(each, hmm.PSEUDO_COUNT) for each in chain))
+    for symbols in sequences:
+        paths = list(every_path(chain, symbols))
+        total = sum(probability for _, probability in paths)
+        for path, probability in paths:
+            counts.start[path[0]] += probability / total
+            np.add.at(counts.transition, (path[:-1], path[1:]), probability / total)
+            np.add.at(counts.emission, (path, symbols), probability / total)
+    for ours, count in zip(hmm.baum_welch_step(chain, sequences), counts, strict=True):
+        assert ours == pytest.approx(count / count.sum(axis=-1, keepdims=True))
 
 
 def test_a_plugins_inherited_estimate_runs_and_its_evidence_needs_no_other_argument(manifest, monkeypatch):

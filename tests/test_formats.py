@@ -73,7 +73,7 @@ def write_uff(path, x, rate, **changes):
     labels = {"ordinate_axis_units_lab": "g", "id3": f"{START:%d-%b-%y %H:%M:%S}"}
     for n, row in enumerate(x):
         function = {"type": 58, "binary": 0, "data": row, "x": np.arange(len(row)) / rate, **axes, **nodes, **labels}
-        pyuff.UFF(str(path)).write_sets(function | {"rsp_ent_name": f"a{n}"} | changes, "add")
+        pyuff.UFF(str(path)).write_datasets(function | {"rsp_ent_name": f"a{n}"} | changes, "add")
 
 
 def lvm_segment(x, rate, unit="g", after=0.0):

@@ -34,9 +34,9 @@ def load(path: Path) -> list[Table]:
     with tempfile.TemporaryDirectory() as folder:
         (copy := Path(folder, "utf8.uff")).write_bytes(_in_utf8(path.read_bytes()))
         file = pyuff.UFF(str(copy))
-        numbers = [number for number, kind in enumerate(file.get_set_types()) if kind in (_FUNCTION, _UNITS)]
+        numbers = [number for number, kind in enumerate(file.get_dataset_types()) if kind in (_FUNCTION, _UNITS)]
         check_channels(len(numbers))
-        sets = [file.read_sets(number) for number in numbers]
+        sets = [file.read_datasets(number) for number in numbers]
     tables, length = [], None
     for each in sets:
         if each["type"] == _UNITS:
