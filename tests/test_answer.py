@@ -154,6 +154,12 @@ def test_an_overload_mark_is_left_out_and_reported(mark):
     assert found.levels.rms == pytest.approx(OUTER.std(), rel=1e-3)
 
 
+@pytest.mark.parametrize("gain", [1e-300, 1e-42, 1e25])
+def test_samples_of_an_impossible_size_are_refused_and_never_cleared(gain):
+    with pytest.raises(BearingdxError, match="in no unit a vibration"):
+        diagnose(OUTER.astype(float) * gain, **FACTS)
+
+
 def test_rare_hard_impacts_on_a_quiet_floor_are_no_overload():
     samples = 1e-4 * noise(36_000)
     samples[6000::12_000] = 0.5

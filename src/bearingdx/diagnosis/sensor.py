@@ -13,6 +13,7 @@ _DROPOUT_SAMPLES, _DROPOUT_SECONDS = 32, 0.004
 _HEAVY_CLIPPING = 0.01
 # No converter gives such a value in any unit. Instruments mark an overload with 9.9e37.
 _LARGEST_SAMPLE = 1e15
+_LEAST_SPAN = 1e-30  # whole numbers that are read as floats fall under it, and their squares vanish
 # Nor does an impact stand this many times over the level that all but a hundredth of the samples keep to.
 _OVERLOAD_FACTOR = 1e4
 _SAMPLES_FOR_A_GLANCE = 4096
@@ -74,6 +75,10 @@ def vetted(recording: Recording) -> tuple[Recording, SensorCheck]:
             f"{recording.name}: most samples are over {_LARGEST_SAMPLE:g}, in no unit a vibration; check the export"
         )
     low, high = float(samples.min()), float(samples.max())
+    if 0 < high - low < _LEAST_SPAN:
+        raise InputError(
+            f"{recording.name}: its samples span under {_LEAST_SPAN:g}, in no unit a vibration; check their number type"
+        )
     rest, outermost = float(glance[len(glance) // 2]), 1 + len(glance) // 200
     usual = max(rest - float(glance[outermost]), float(glance[-1 - outermost]) - rest)
     reach = min(_OVERLOAD_FACTOR * usual or np.inf, 2 * _LARGEST_SAMPLE)
