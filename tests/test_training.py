@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import signal
 import subprocess
@@ -143,9 +144,9 @@ def test_a_killed_run_resumes_to_the_same_model(cli, manifest, tmp_path):
         assert process.stderr.readline().startswith("epoch 1/")
         process.send_signal(signal.SIGKILL)
     assert "other data or settings" in cli(*arguments, "a.safetensors", "--resume", "--seed", 5).err
-    resumed = cli(*arguments, "a.safetensors", "--resume")
-    assert "epoch 1/" not in resumed.err
-    assert [e["loss"] for e in resumed.rows[0]["epochs"]] == [e["loss"] for e in unbroken["epochs"]]
+    resumed = subprocess.run(command(*arguments, "a.safetensors", "--resume"), capture_output=True, text=True)
+    assert {line[:8] for line in resumed.stderr.splitlines()} <= {"epoch 2/", "epoch 3/"}
+    assert [e["loss"] for e in json.loads(resumed.stdout)["epochs"]] == [e["loss"] for e in unbroken["epochs"]]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.safetensors", "unbroken.safetensors"]
 
 

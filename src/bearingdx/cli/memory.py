@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import platform
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -15,7 +16,8 @@ def few_collections() -> Iterator[None]:
     """Around a whole program, which then also ends without a last search for garbage."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     yield
-    gc.freeze()
+    if "torch" not in sys.modules:  # its Triton would report what was never collected as leaks
+        gc.freeze()
 
 
 def keep_freed_memory() -> None:
