@@ -14,6 +14,7 @@ from .learning import show_training, watching
 _LABELS = ("healthy", "inner_race", "outer_race", "ball")
 _SPECIMENS = 3
 _RATE = 12_000
+_TRAINING_SECONDS, _FRESH_SECONDS = 2, 4
 _SIMULATED = "These recordings are simulated. They show how bearingdx works, not how accurate it is on real machines."
 _MARK = ".bearingdx-demo"
 
@@ -28,7 +29,7 @@ def demo(*, out: Annotated[Path, Parameter(help="The folder to write into.")] = 
     for kind, label in enumerate(_LABELS):
         for number in range(_SPECIMENS):
             name, rpm = f"recordings/{label}_{number + 1}.csv", 1780 + 10 * number
-            _record(out / name, label, rpm, seed=10 * kind + number)
+            _record(out / name, label, rpm, _TRAINING_SECONDS, seed=10 * kind + number)
             lines.append(f"{name},{label},{rpm},6205,{label}_{number + 1}")
     write_bytes(out / "manifest.csv", "\n".join(lines).encode())
 
@@ -67,7 +68,7 @@ def demo(*, out: Annotated[Path, Parameter(help="The folder to write into.")] = 
     results = []
     for kind, label in enumerate(_LABELS):
         source = Source(out / "fresh" / f"{label}.csv", Facts(rpm=1797, bearing=("6205",)))
-        _record(source.path, label, 1797, seed=100 + kind)
+        _record(source.path, label, 1797, _FRESH_SECONDS, seed=100 + kind)
         for result in diagnose_source(source, training.model, points_for(len(_LABELS))):
             results.append(Outcome(source, result))
             say(*(in_words(result) if isinstance(result, Diagnosis) else [result.error]))
@@ -79,13 +80,13 @@ def demo(*, out: Annotated[Path, Parameter(help="The folder to write into.")] = 
     )
 
 
-def _record(path: Path, label: str, rpm: float, seed: int) -> None:
+def _record(path: Path, label: str, rpm: float, seconds: float, seed: int) -> None:
     import numpy as np
 
     from ..physics.simulator import simulate
 
     samples = simulate(
-        None if label == "healthy" else label, rpm=rpm, rate=_RATE, seconds=4, severity=1.5, seed=seed
+        None if label == "healthy" else label, rpm=rpm, rate=_RATE, seconds=seconds, severity=1.5, seed=seed
     ).samples
     with atomic(path) as scratch:
         header = f"# Simulated by bearingdx demo\n# Sample rate: {_RATE} Hz\nacceleration (g)"
