@@ -3,8 +3,10 @@
 import hashlib
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +30,15 @@ from . import robustness
 from .protocols import Parts, at_condition, paper_parts, parts_of, strict_parts, transfer_parts
 from .tables import FIRST_PAPER_SHARES, FRACTIONS, SNRS
 
-QUICK_IMAGE = 64
-# At the quick budget training ends after about this many windows, by paper; a fine-tuning after a quarter.
+QUICK_IMAGE, _PAPER_IMAGE = 64, 224
+# At the quick budget training ends after about this many windows, by paper.
 QUICK_WINDOWS = {1: 4096, 2: 20_480}
+_QUICK_EPOCH_WINDOWS = {paper: windows // 3 for paper, windows in QUICK_WINDOWS.items()}  # so each is seen three times
+_QUICK_TUNING_WINDOWS = {paper: windows // 4 for paper, windows in QUICK_WINDOWS.items()}
 QUICK_TEST_WINDOWS = 600
 QUICK_EPOCHS = {1: 10, 2: 30}  # at most, by paper
+# For estimates: training's share of the data, its cost with all else that a run does, and with the transfers too.
+_TRAINING_SHARE, _WITH_TESTS, _WITH_TRANSFERS, _SECONDS_TO_START = 0.7, 1.2, 2.5, 2
 # The parts of the package that cannot change a result. Each network's source counts for its own runs only.
 _NO_BEARING_ON_RESULTS = ("cli", "io", "models", "report", "server")
 
@@ -61,7 +67,7 @@ class Run:
     def settled(self) -> "Run":
         """With defaults spelled out, so that cells which ask for the same work share it."""
         entry = architecture(self.arch)
-        size = self.image_size or (QUICK_IMAGE if self.budget == "quick" else 224)
+        size = self.image_size or (QUICK_IMAGE if self.budget == "quick" else _PAPER_IMAGE)
         return replace(self, image_size=size if entry.backbone else None, batch_size=self.settings.recipe.batch_size)
 
     @property
@@ -69,7 +75,7 @@ class Run:
         return Settings(
             self.arch,
             batch_size=self.batch_size,
-            image_size=self.image_size or 224,
+            image_size=self.image_size or _PAPER_IMAGE,
             denoise=self.denoise,
             evidence=self.evidence,
             pretrained=self.pretrained,
@@ -97,9 +103,9 @@ class Job:
 
 @cache
 def code_fingerprint() -> str:
-    """Of all the source and built-in weights that training and testing go through."""
+    """Of all the source that training and testing go through."""
     package = Path(__file__).parent.parent
-    files = sorted(path for suffix in ("py", "safetensors") for path in package.rglob(f"*.{suffix}"))
+    files = sorted(package.rglob("*.py"))
     used = (path for path in files if path.relative_to(package).parts[0] not in _NO_BEARING_ON_RESULTS)
     return hashlib.sha256(b"".join(path.read_bytes() for path in used)).hexdigest()
 
@@ -132,17 +138,8 @@ def perform(job: Job) -> dict[str, Any]:
         most = QUICK_TEST_WINDOWS if run.budget == "quick" else sys.maxsize
         for name, figure in robustness.measure(model, tests, most).items():
             measures[name], tested[name] = figure
-    for target in {0, 1, 2} - {run.condition} if run.transfers else ():
-        for fraction in FRACTIONS:
-            known, rest = transfer_parts(
-                at_condition(job.dataset, target), model.spec, run.protocol, fraction, run.seed
-            )
-            if run.budget == "quick":
-                known, rest = (known.at_most(QUICK_WINDOWS[run.paper] // 4), rest.at_most(QUICK_TEST_WINDOWS // 2))
-            epochs = _epochs(run, len(known), QUICK_WINDOWS[run.paper] // 4)
-            tuned, _ = fine_tune(model, known, settings.recipe, epochs=epochs, seed=run.seed)
-            name = f"to {target} with {fraction}"
-            measures[name], tested[name] = _accuracy(tuned, rest), len(rest)
+    for name, accuracy, windows in _transfers(model, run, job.dataset) if run.transfers else ():
+        measures[name], tested[name] = accuracy, windows
     return {
         "run": asdict(run),
         "measures": measures,
@@ -153,6 +150,17 @@ def perform(job: Job) -> dict[str, Any]:
         "confusion": result.confusion,
         "history": [asdict(epoch) for epoch in history],
     }
+
+
+def _transfers(model: Model, run: Run, dataset: Dataset) -> Iterator[tuple[str, float, int]]:
+    """The name, accuracy and test windows of each fine-tuning on a part of another condition."""
+    most = _QUICK_TUNING_WINDOWS[run.paper]
+    for target, fraction in product({0, 1, 2} - {run.condition}, FRACTIONS):
+        known, rest = transfer_parts(at_condition(dataset, target), model.spec, run.protocol, fraction, run.seed)
+        if run.budget == "quick":
+            known, rest = known.at_most(most), rest.at_most(QUICK_TEST_WINDOWS // 2)
+        tuned, _ = fine_tune(model, known, run.settings.recipe, epochs=_epochs(run, len(known), most), seed=run.seed)
+        yield f"to {target} with {fraction}", _accuracy(tuned, rest), len(rest)
 
 
 def _held_out(run: Run, dataset: Dataset) -> tuple[Split, list[Example]]:
@@ -169,7 +177,7 @@ def _parts(run: Run, dataset: Dataset) -> Parts:
         parts = strict_parts(dataset, run.settings, run.share, overlap=run.overlap)
     if run.budget != "quick":
         return parts
-    train = parts.train if run.settings.recipe.steps else parts.train.at_most(QUICK_WINDOWS[run.paper] // 3)
+    train = parts.train if run.settings.recipe.steps else parts.train.at_most(_QUICK_EPOCH_WINDOWS[run.paper])
     return replace(
         parts,
         train=train,
@@ -196,21 +204,20 @@ def estimate_seconds(run: Run, dataset: Dataset) -> float:
     recipe = run.settings.recipe
     window = architecture(run.arch).window or 1024
     signal = sum(len(example.recording) for example in at_condition(dataset, run.condition).examples)
-    each = (
-        recipe.steps * recipe.batch_size
-        if recipe.steps
-        else max(1, int(0.7 * run.share * signal / (window * recipe.stride)))
-    )
-    if run.budget == "quick" and not recipe.steps:
-        each = min(each, QUICK_WINDOWS[run.paper] // 3)
-    windows = each * _epochs(run, each, QUICK_WINDOWS[run.paper]) * (2.5 if run.transfers else 1)
-    return 2 + 1.2 * windows * _seconds_a_window(run.arch, run.pretrained, run.image_size, window)
+    each = max(1, int(_TRAINING_SHARE * run.share * signal / (window * recipe.stride)))
+    if recipe.steps:
+        each = recipe.steps * recipe.batch_size
+    elif run.budget == "quick":
+        each = min(each, _QUICK_EPOCH_WINDOWS[run.paper])
+    windows = each * _epochs(run, each, QUICK_WINDOWS[run.paper]) * (_WITH_TRANSFERS if run.transfers else 1)
+    training = windows * _seconds_a_window(run.arch, run.pretrained, run.image_size, window)
+    return _SECONDS_TO_START + _WITH_TESTS * training
 
 
 @cache
 def _seconds_a_window(arch: str, pretrained: bool, image_size: int | None, window: int) -> float:
     count = 8 if (image_size or 0) > QUICK_IMAGE else 32
-    settings = Settings(arch, epochs=2, batch_size=count, image_size=image_size or 224, pretrained=pretrained)
+    settings = Settings(arch, epochs=2, batch_size=count, image_size=image_size or _PAPER_IMAGE, pretrained=pretrained)
     spec, recipe = settings.spec(["a", "b"], 12_000, window), replace(settings.recipe, steps=1, patience=None)
     scorer = build_scorer(spec).to(best_device())
     noise = Windows.of(np.random.default_rng(0).standard_normal((count, window)), np.arange(count) % 2)

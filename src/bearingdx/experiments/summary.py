@@ -80,13 +80,11 @@ def _lengths(plan: Plan) -> list[dict[str, Any]]:
 
 def notes(plan: Plan, rows: list[dict[str, Any]]) -> list[str]:
     """What a reader must know before comparing the figures."""
-    found = [plan.table.note] if plan.table.note and not (plan.is_stand_in and "KAIST" in plan.table.note) else []
-    if plan.is_stand_in:
-        found.insert(
-            0,
-            f"These data are a stand-in for the paper's ({plan.table.data or 'its own rig'}), "
-            "so its figures are only a guide.",
-        )
+    table = plan.table
+    stand_in = (
+        f"These data are a stand-in for the paper's ({table.data or 'its own rig'}), so its figures are only a guide."
+    )
+    found = list(filter(None, [stand_in if plan.is_stand_in else table.data_note, table.note]))
     if not plan.jobs:
         return [
             *found,

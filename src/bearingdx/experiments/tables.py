@@ -36,6 +36,7 @@ class Table:
     baseline: str | None = None  # the row that the others are t-tested against
     paper_lengths: dict[str, tuple[int, ...]] = field(default_factory=dict)
     note: str = ""
+    data_note: str = ""  # holds for `data`, and not for a stand-in
     protocols: tuple[str, ...] = PROTOCOLS
     other_data: str | None = None  # tested on, and never trained on
 
@@ -142,7 +143,7 @@ TABLES = {
             "misalignment": (1022, 1022, 1022),
             "unbalance": (869, 869, 767),
         },
-        note=_KAIST_NOTE,
+        data_note=_KAIST_NOTE,
     ),
     "table6": Table(
         "PHDN paper, Table 6: three loads",
@@ -156,7 +157,7 @@ TABLES = {
             *(Line(f"N{n + 1}", {"condition": n}) for n in range(3)),
             Line("Seconds an epoch at N1", {"condition": 0}, "epoch_seconds"),
         ),
-        note=_KAIST_NOTE,
+        data_note=_KAIST_NOTE,
     ),
     "table7": Table(
         "PHDN paper, Table 7: transfer between loads",
@@ -168,7 +169,7 @@ TABLES = {
         ),
         tuple(Line(f"N{s + 1} → N{t + 1}", {"condition": s}, f"to {t} with {{fraction}}") for s, t in _PAIRS),
         shared={"transfers": True},
-        note=_KAIST_NOTE,
+        data_note=_KAIST_NOTE,
     ),
     "networks-cwru": _networks(
         "Bai et al., Table 3: four networks on CWRU",

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from ..units import si_factor
+from .limits import FIRST_VALUES
 from .roles import CLOCK, INDEX, RAMP
 from .stated import field_key
 from .tables import Column, without_empty_tail
@@ -34,7 +35,7 @@ class Clock:
 def clock_of(column: Column, role: str, place: int) -> Clock:
     """A time or index column as a clock. One that has no unit is timed only where a single unit makes sense."""
     times = without_empty_tail(column.values)
-    timing, origin = timing_of_clock(times), float(times[np.isfinite(times[:4096]).argmax()])
+    timing, origin = timing_of_clock(times), float(times[np.isfinite(times[:FIRST_VALUES]).argmax()])
     counts_rows = timing.usable and abs(timing.rate - 1) <= timing.error + 1e-9
     seconds = si_factor(column.unit, "time")
     if not seconds and not counts_rows and (role == CLOCK or _is_abscissa(column.name)):

@@ -8,6 +8,7 @@ from ..errors import InputError
 MAX_BYTES = 4 << 30
 MAX_CHANNELS = 256
 MAX_NESTING = 16
+FIRST_VALUES = 4096  # of a column: enough to tell what it is
 # Measured vibration hardly compresses; anything large that shrank this much is not a recording.
 MAX_RATIO = 100
 _RATIO_APPLIES_FROM = 128 << 20

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from ..units import MOTION, quantity
+from .limits import FIRST_VALUES
 from .stated import field_key, stated
 from .tables import Column
 from .tachometers import is_pulse_train
@@ -97,7 +98,7 @@ def _is_untitled_spectrum(column: Column, columns: list[Column], roles: list[str
     axis = columns[0].values
     if roles[0] != INDEX or len(axis) != len(column.values) or column.stated.rate or column.stated.step:
         return False
-    head = column.values[:4096]
+    head = column.values[:FIRST_VALUES]
     if len(head) < _FEWEST_SAMPLES_TO_TELL or not (head[1:] > 0).all() or axis[1] - axis[0] < _FINEST_SPECTRUM_HZ:
         return False
     # Magnitudes crowd towards zero. Vibration on an offset swings as far down as up.
@@ -157,7 +158,7 @@ def _by_words(name: str) -> str | None:
 
 
 def _bears_out(role: str, values: np.ndarray) -> bool:
-    head = values[:4096].astype(np.float64)
+    head = values[:FIRST_VALUES].astype(np.float64)
     head = head[np.isfinite(head)]
     if len(head) < _FEWEST_SAMPLES_TO_TELL:
         return True
@@ -167,7 +168,7 @@ def _bears_out(role: str, values: np.ndarray) -> bool:
 
 
 def _is_part_of_time(values: np.ndarray) -> bool:
-    head = values[:4096]
+    head = values[:FIRST_VALUES]
     return bool(head.dtype.kind in "fiu" and (head % 1 == 0).all() and np.mean(np.diff(head) != 0) < 0.01)
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .limits import FIRST_VALUES
+
 # A rate that is less certain than this moves a fault's lines as far as slip does, and is asked for instead.
 _USABLE_ERROR = 0.01
 _ROUNDING = 2e-3  # a rate is never rounded by more than this
@@ -14,7 +16,6 @@ _JITTER_SHARE = 0.01  # long steps that are commoner than this are the clock's h
 _DROPPED_SHARE = 0.05
 _LONGEST_PACKET = 1024  # samples that a logger stamps in one burst
 _PARTS = 16  # of a record, within which jitter averages out
-_HEAD = 4096
 _BLOCK = 1 << 15  # fits the processor's cache
 
 
@@ -51,7 +52,7 @@ def timing_of_step(step: float) -> Timing:
 
 def rises(values: np.ndarray) -> bool:
     """Whether values count upwards, perhaps starting over at times, which vibration never does."""
-    head = values[:_HEAD].astype(np.float64)
+    head = values[:FIRST_VALUES].astype(np.float64)
     steps = np.diff(head[np.isfinite(head)])
     up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
     if len(steps) < 32:  # few samples rise by chance, but not evenly
@@ -61,7 +62,7 @@ def rises(values: np.ndarray) -> bool:
 
 def could_be_clock(values: np.ndarray) -> bool:
     """Whether a column that is called time is one: it may stand still or jitter, but does not swing."""
-    head = values[:_HEAD].astype(np.float64)
+    head = values[:FIRST_VALUES].astype(np.float64)
     head = head[np.isfinite(head)]
     lag = min(8, len(head) // 2)
     return bool(lag and (rises(head) or np.mean(head[lag:] >= head[:-lag]) > 0.9))
@@ -84,7 +85,7 @@ def _even_timing(times: np.ndarray) -> Timing | None:
     shortest, longest = float(extremes[:, 0].min()), float(extremes[:, 1].max())
     if not 0.5 * step < shortest <= longest < 1.5 * step:
         return None
-    rows = np.arange(0, len(times), 1 + len(times) // _HEAD)
+    rows = np.arange(0, len(times), 1 + len(times) // FIRST_VALUES)
     stray = float(np.ptp(times[rows] - step * rows))
     return Timing(1 / step, max(stray, longest - shortest) / span) if stray < step else None
 

@@ -7,7 +7,7 @@ import numpy as np
 from ..diagnosis.views import Wave
 from ..dsp.noise import with_noise
 from ..experiments.reproduce import Plan, Store
-from ..experiments.tables import SNRS
+from ..experiments.tables import PROTOCOLS, SNRS
 from ..recording import Recording
 from ..training.results import Epoch
 from .figures import Figure, figure, label
@@ -29,8 +29,13 @@ def experiment_page(plan: Plan, store: Store, rows: Rows, notes: list[str]) -> s
     return render("experiment.html", plan=plan, cells=cells, names=names, columns=columns, notes=notes, figures=figures)
 
 
+def _scores(rows: Rows) -> Rows:
+    """Without the times, which do not fit on a scale of percentages."""
+    return [row for row in rows if not row["column"].startswith("Seconds")]
+
+
 def _by_model(rows: Rows, protocol: str) -> dict[str, Rows]:
-    scores = [row for row in rows if row["protocol"] == protocol and not row["column"].startswith("Seconds")]
+    scores = [row for row in _scores(rows) if row["protocol"] == protocol]
     return {
         label(name): [row for row in scores if row["row"] == name]
         for name in dict.fromkeys(row["row"] for row in scores)
@@ -49,7 +54,7 @@ def _bars(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
             xaxis={"type": "category"},
             yaxis={"range": [0, 100]},
         )
-        for protocol in ("paper", "strict")
+        for protocol in PROTOCOLS
     }
 
 
@@ -61,12 +66,12 @@ def _radar(plan: Plan, store: Store, rows: Rows) -> dict[str, Figure]:
             for name, own in closed.items()
         ]
 
-    lowest = min(row["mean"] for row in rows if not row["column"].startswith("Seconds"))
+    lowest = min(row["mean"] for row in _scores(rows))
     polar = {
         "radialaxis": {"range": [lowest - 0.2 * (100.5 - lowest), 100]},
         "domain": {"x": [0.05, 0.85], "y": [0.08, 0.96]},
     }
-    return {f"Metrics, {p} protocol": figure(traces(p), height=420, polar=polar) for p in ("paper", "strict")}
+    return {f"Metrics, {p} protocol": figure(traces(p), height=420, polar=polar) for p in PROTOCOLS}
 
 
 def _first_runs(plan: Plan, store: Store) -> dict[str, dict[str, Any]]:

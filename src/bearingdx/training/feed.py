@@ -25,13 +25,8 @@ class Feed:
         reduced: bool,
         budget: int,
     ) -> None:
-        self.windows, self.front_end, self.network, self.device, self.reduced = (
-            windows,
-            front_end,
-            network,
-            device,
-            reduced,
-        )
+        self.windows, self.front_end, self.network = windows, front_end, network
+        self.device, self.reduced = device, reduced
         self.labels = torch.from_numpy(windows.labels).to(device)
         self.cache: Views = {}
         self.dtypes: dict[str, torch.dtype] = {}

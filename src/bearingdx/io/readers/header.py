@@ -7,6 +7,7 @@ from ..stated import Stated, field_key, stated
 from .cells import EMPTY, MOMENT, NUMBER, TEXT, kind_of, split_cells
 
 _HEADER_ROWS = 4
+_HEADING = re.compile(r"^\W*[\w ]+:\s*(?=[^\W\d][\w ]*=)")  # the first word of "Config: a = 1"
 _COMMENT_MARK = re.compile(r"^\s*(?:[#%]+|//|;Headers,) *(?=[^,;\t])")
 _FIELD = re.compile(r"\W*([^\W\d][^:=,;\t]*?)(\s*[:=][\s,;]*|\s*[,;\t][\s,;]*|\s+(?=\d))(.+?)[,;\s]*")
 
@@ -79,9 +80,7 @@ def fields_in(lines: list[str]) -> dict[str, str]:
     """The "name: value" pairs in some lines."""
     fields = {}
     for line in lines:
-        line = re.sub(
-            r"^\W*[\w ]+:\s*(?=[^\W\d][\w ]*=)", "", line.replace('"', "").replace("：", ":")
-        )  # "Config: a = 1"
+        line = _HEADING.sub("", line.replace('"', "").replace("：", ":"))
         for part in re.split(r"[,;]\s+(?=[^\W\d][\w ]*[:=])|\s+(?=\w+=)", line):
             if match := _FIELD.fullmatch(part):
                 # After "name:" a comma belongs to the number, and after "name," it parts cells.

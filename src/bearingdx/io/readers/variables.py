@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import InputError
 from ...units import known_unit, quantity
 from ..decoding import decode
-from ..limits import check_channels, check_nesting
+from ..limits import FIRST_VALUES, check_channels, check_nesting
 from ..roles import SHORT_LIST
 from ..stated import Stated, field_key, stated
 from ..tables import Column, Table, titled
@@ -20,6 +20,7 @@ Place = tuple[str, ...]
 # Shorter vectors are settings, as is anything this many times shorter than its neighbour.
 _SHORTEST_SIGNAL = 8
 _SETTINGS_RATIO = 100
+_MOST_SETTING_VALUES = 3  # distinct ones; a shorter array with more is a signal too
 _NAMES = re.compile(r"names?|channels?|channelnames?|columns|columnnames|labels")
 
 
@@ -116,7 +117,9 @@ def _rising(array: np.ndarray) -> bool:
 
 def _is_stray(array: np.ndarray, longest: int) -> bool:
     """Whether an array is settings, or flags left over in the workspace, beside the longest one."""
-    return len(array) < longest / _SETTINGS_RATIO or (len(array) < longest and len(np.unique(array[:4096])) <= 3)
+    if len(array) < longest / _SETTINGS_RATIO:
+        return True
+    return len(array) < longest and len(np.unique(array[:FIRST_VALUES])) <= _MOST_SETTING_VALUES
 
 
 def _columns(place: Place, array: np.ndarray, near: dict[str, Any]) -> list[Column]:
@@ -131,16 +134,18 @@ def _columns(place: Place, array: np.ndarray, near: dict[str, Any]) -> list[Colu
     lists = {
         field_key(key): list(value) for key, value in near.items() if isinstance(value, tuple) and len(value) == width
     }
-    titles = (
-        [name]
-        if width == 1
-        else [f"{name}[{n}]" if name and not rises(v.real) else "" for n, v in enumerate(array.T, 1)]
-    )
-    titles = next((texts for key, texts in lists.items() if _NAMES.fullmatch(key)), titles)
+    titles = next((texts for key, texts in lists.items() if _NAMES.fullmatch(key)), None) or _titles(name, array)
     columns = titled(titles, list(array.T), lists.get("units") or lists.get("unit"))
     if _rising(array):  # its own unit, and none of the signals' facts
         return [replace(column, unit=column.unit or known.unit, stated=Stated()) for column in columns]
     return [replace(column, stated=known) for column in columns]
+
+
+def _titles(name: str, array: np.ndarray) -> list[str]:
+    """The variable's name, numbered if it has several columns. One that rises may be a clock, and gets none."""
+    if array.shape[1] == 1:
+        return [name]
+    return [f"{name}[{n}]" if name and not rises(values.real) else "" for n, values in enumerate(array.T, 1)]
 
 
 def _shared(a: Place, b: Place) -> int:
