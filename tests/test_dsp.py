@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rig import noise, record
+from scipy import fft
 
 from bearingdx import load_dataset
+from bearingdx.dsp import fourier
 from bearingdx.dsp.noise import with_noise
 from bearingdx.dsp.rates import band_limited, resample
 from bearingdx.dsp.segments import best_length, candidate_lengths, standardised
@@ -87,3 +89,18 @@ def test_the_original_rate_leaves_no_mark_on_the_band():
         return np.log10(power.mean(axis=0) + 1e-3)
 
     assert np.abs(shape(noise(240_000)) - shape(resample(noise(960_000, seed=1), 48_000, 12_000)))[2:].max() < 0.1
+
+
+@given(st.integers(1, 1 << 32))
+def test_quick_lengths_are_scipys(length):
+    assert fourier.quick_length_from(length) == fft.next_fast_len(length, real=True)
+    assert fourier.quick_length_up_to(length) == fft.prev_fast_len(length, real=True)
+
+
+@given(st.integers(2, 300), st.integers(0, 40))
+def test_padded_spectra_stay_in_single_precision_and_invert(length, padding):
+    signals = noise(3, length).astype(np.float32)
+    spectra = fourier.to_spectra(signals, length + padding)
+    back = fourier.to_signals(spectra, length + padding)
+    assert (spectra.dtype, back.dtype) == (np.complex64, np.float32)
+    assert back == pytest.approx(np.pad(signals, ((0, 0), (0, padding))), abs=1e-5)

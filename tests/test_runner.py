@@ -75,4 +75,4 @@ def test_a_worker_that_dies_is_one_line_of_error(monkeypatch):
 
 def test_diagnosing_loads_nothing_of_the_models(tmp_path):
     loaded = modules_loaded_by("diagnose", write_wav(tmp_path / "a.wav", "ball"))[1]
-    assert "bearingdx.runner" in loaded and "bearingdx.models.registry" not in loaded
+    assert "bearingdx.runner" in loaded and not {"bearingdx.models.registry", "scipy.fft"} & loaded

@@ -14,20 +14,17 @@ from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TextIO, TypeVar, cast
+from typing import Any, TextIO, cast
 
 from .dsp.threads import cores
 from .errors import BearingdxError, first_line, require_extra
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
 _RAY_RETRIES = 3
 _MOST_WINDOWS_WORKERS = 61  # ProcessPoolExecutor refuses more there
 
 
-def run_jobs(
+def run_jobs[Job, Result](
     work: Callable[[Job], Result],
     jobs: Iterable[Job],
     *,
@@ -64,7 +61,9 @@ def _as_they_end(
             yield running.pop(handle), handle
 
 
-def _in_processes(work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]]) -> Iterator[tuple[int, Result]]:
+def _in_processes[Job, Result](
+    work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]]
+) -> Iterator[tuple[int, Result]]:
     # Spawned, not forked: Polars and PyTorch hold threads that a fork would leave locked.
     workers = min(cores(), _MOST_WINDOWS_WORKERS) if sys.platform == "win32" else cores()
     pool = ProcessPoolExecutor(workers, get_context("spawn"), initializer=_start_worker)
@@ -85,7 +84,7 @@ def _in_processes(work: Callable[[Job], Result], jobs: Iterator[tuple[int, Job]]
         pool.shutdown(cancel_futures=True)
 
 
-def _submit(pool: ProcessPoolExecutor, work: Callable[[Job], Result], job: Job) -> "Future[Result]":
+def _submit[Job, Result](pool: ProcessPoolExecutor, work: Callable[[Job], Result], job: Job) -> "Future[Result]":
     """This may start a worker, which would run the caller's script again. It may only if `work` is in it."""
     script = sys.modules["__main__"]
     if getattr(work, "func", work).__module__ != "__main__":
@@ -114,7 +113,7 @@ class _OwnOutput:
         return getattr(self._stream if threading.get_ident() == self._thread else sys.stderr, name)
 
 
-def _on_ray(
+def _on_ray[Job, Result](
     work: Callable[[Job], Result],
     jobs: Iterator[tuple[int, Job]],
     address: str,
@@ -165,7 +164,7 @@ def _reservation(nodes: list[dict[str, float]], threads: int, gpu: bool) -> dict
     return {"num_cpus": min(threads, largest), "num_gpus": int(bool(with_gpu))}
 
 
-def _call(work: Callable[[Job], Result], job: Job) -> Result:
+def _call[Job, Result](work: Callable[[Job], Result], job: Job) -> Result:
     import ray
 
     if not ray.get_gpu_ids():  # or every job that reserved none would crowd onto the first one

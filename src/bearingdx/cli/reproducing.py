@@ -1,6 +1,7 @@
 """reproduce."""
 
 import re
+from itertools import batched
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -73,7 +74,7 @@ def reproduce(
             continue
         say("", planned.table.title)
         protocols = planned.table.protocols
-        cells = [rows[start : start + len(protocols)] for start in range(0, len(rows), len(protocols))]
+        cells = batched(rows, len(protocols))
         table(
             ("", "", "printed", *(f"{protocol} protocol" for protocol in protocols)),
             ([cell[0]["row"], cell[0]["column"], cell[0]["paper"], *(row["mean"] for row in cell)] for cell in cells),

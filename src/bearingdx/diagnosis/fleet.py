@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from itertools import batched
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +19,6 @@ from .sources import Source
 if TYPE_CHECKING:
     from ..predictor.model import Model
 
-Result = TypeVar("Result")
 # Starting worker processes pays only for more work than this.
 _SECONDS_WORTH_PROCESSES = 3.0
 _FILES_PER_JOB = 8
@@ -60,7 +60,7 @@ def diagnose_all(
     return map_sources(partial(_with_model_file, model, points), sources, spread=not large)
 
 
-def map_sources(
+def map_sources[Result](
     work: Callable[[Source], Result], sources: Sequence[Source], *, spread: bool = True
 ) -> Iterator[tuple[int, Result]]:
     """Start in this process, and move to all cores once the rest is seen to be worth it."""
@@ -74,7 +74,7 @@ def map_sources(
             and (time.perf_counter() - began) / (done - 1) * (len(sources) - done) > _SECONDS_WORTH_PROCESSES
         ):
             size = min(_FILES_PER_JOB, 1 + (len(sources) - done) // 64)
-            batches = (sources[start : start + size] for start in range(done, len(sources), size))
+            batches = batched(sources[done:], size)
             for number, results in run_jobs(partial(_on_each, work), batches, processes=True):
                 yield from enumerate(results, done + number * size)
             return
@@ -93,7 +93,7 @@ def _load(path: Path, modified: int) -> "Model":
     return load_model(path)
 
 
-def _on_each(work: Callable[[Source], Result], sources: Sequence[Source]) -> list[Result]:
+def _on_each[Result](work: Callable[[Source], Result], sources: Sequence[Source]) -> list[Result]:
     return [work(source) for source in sources]
 
 

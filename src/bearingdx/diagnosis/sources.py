@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
 
 from ..errors import BearingdxError, InputError, first_line
 from ..facts import COLUMNS, Facts
@@ -12,8 +11,6 @@ from ..io.folders import Scan, expanded, scan
 from ..io.listing import read_listing
 from ..recording import Recording
 from .result import Failure
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class Source:
     def read(self) -> list[Recording]:
         return self.contents(vibration_only=True).recordings
 
-    def each_channel(self, work: Callable[[Recording], Result]) -> list[Result | Failure]:
+    def each_channel[Result](self, work: Callable[[Recording], Result]) -> list[Result | Failure]:
         """`work` on each vibration channel. One bad file or channel never stops the rest."""
         try:
             recordings = self.read()

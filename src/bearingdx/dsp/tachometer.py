@@ -208,7 +208,7 @@ def _walk(edges: np.ndarray, spacing: np.ndarray, middles: np.ndarray, periods: 
     """Count pulses from the first edge until they end or are lost. `spacing` is in turns, and starts there."""
     pulses = len(spacing)
     bridged = np.arange(min(_LONGEST_GAP_TURNS * pulses + 1, _LOOK_AHEAD))
-    times, turns = [edges[:1]], [np.zeros(1)]
+    times, turns = [edges[:1]], [np.zeros(1, np.int64)]
     at = counted = missed = false = 0
     while at < len(edges) - 1:
         ahead = edges[at : at + _LOOK_AHEAD]

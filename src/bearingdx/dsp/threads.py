@@ -4,10 +4,6 @@ import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 def cores() -> int:
@@ -22,7 +18,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(cores())  # one for each process: threads do not survive a fork
 
 
-def in_threads(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
+def in_threads[Job, Result](work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
     """`work` on each job, in order. It must not itself call `in_threads`."""
     jobs = list(jobs)
     return list(_pool(os.getpid()).map(work, jobs) if len(jobs) > 1 and cores() > 1 else map(work, jobs))

@@ -134,7 +134,7 @@ def _lacking(sign: Sign, speed: float, evidence: Evidence) -> str:
 
 
 def _has_sidebands(sign: Sign, speed: float) -> bool:
-    spacings = np.multiply(sign.sideband_spacing(speed) or 0, [1, 2])
+    spacings = (sign.sideband_spacing(speed) or 0) * np.array([1, 2])
     tallest = sign.comb.clear_sidebands(spacings[spacings > NEAREST_SIDEBAND]).max(initial=0)
     return bool(tallest - sign.comb.noise / 2 > _VISIBLE_SIDEBANDS)
 

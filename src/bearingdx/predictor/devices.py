@@ -67,7 +67,7 @@ def precision(device: torch.device, *, reduced: bool) -> torch.autocast:
 @contextmanager
 def repeatable_sums() -> Iterator[None]:
     """Left to itself, a GPU sums in whatever order comes, and a seed would not repeat a run."""
-    cudnn = torch.backends.cudnn  # its own `flags` also resets the caller's other settings, and warns in PyTorch 2.9
+    cudnn = torch.backends.cudnn  # its own `flags` also resets the caller's other settings
     before, cudnn.deterministic = cudnn.deterministic, True
     try:
         yield

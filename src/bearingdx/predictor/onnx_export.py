@@ -95,7 +95,7 @@ def _probe(front_end: FrontEnd, count: int) -> dict[str, np.ndarray]:
 
 def _trace(scorer: Scorer, views: dict[str, np.ndarray]) -> Any:
     inputs = list(as_tensors(views, torch.device("cpu")).values())
-    batch = torch.export.Dim("batch", min=2)  # PyTorch 2.9 cannot prove a graph for one; `export` tries that size
+    batch = torch.export.Dim("batch", min=2)  # tracing takes a batch of one for a special case; `export` tries it
     for name in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():

@@ -1,7 +1,7 @@
 """The routes."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI, Request
@@ -30,7 +30,6 @@ UPLOAD_LIMIT = 256 << 20
 JSON_LIMIT = 32 << 20
 MOST_FILES = 100
 _SHORTEST_TOKEN = 16
-Answer = TypeVar("Answer")
 
 
 def _request_body() -> dict[str, Any]:
@@ -49,7 +48,9 @@ def create_app(model: "Model | None" = None, token: str | None = None) -> FastAP
     app.add_middleware(Guard, token=token, limit=UPLOAD_LIMIT, json_limit=JSON_LIMIT)
     workers = CapacityLimiter(cores())  # more at once would only multiply the memory
 
-    async def answer(request: Request, present: Callable[[list[Outcome]], Answer], *, page: bool = False) -> Answer:
+    async def answer[Answer](
+        request: Request, present: Callable[[list[Outcome]], Answer], *, page: bool = False
+    ) -> Answer:
         def from_samples(body: bytes) -> Answer:
             return present(diagnose_samples(body, model, points_for(1) if page else 0))
 

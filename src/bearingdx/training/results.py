@@ -59,15 +59,14 @@ class Evaluation:
     def by_label(self) -> dict[str, dict[str, float]]:
         """One label against the rest, for each label that was tested or predicted."""
         matrix = np.array(self.confusion)
-        hits, true, called = np.diag(matrix), matrix.sum(axis=1), matrix.sum(axis=0)
-        others = self.windows - true
+        hits, true, called = np.diag(matrix).tolist(), matrix.sum(axis=1).tolist(), matrix.sum(axis=0).tolist()
         return {
             label: {
-                "precision": float(hits[i] / max(called[i], 1)),
-                "recall": float(hits[i] / max(true[i], 1)),
-                "f1": float(2 * hits[i] / (true[i] + called[i])),
-                "specificity": float(1 - (called[i] - hits[i]) / max(others[i], 1)),
-                "windows": int(true[i]),
+                "precision": hits[i] / max(called[i], 1),
+                "recall": hits[i] / max(true[i], 1),
+                "f1": 2 * hits[i] / (true[i] + called[i]),
+                "specificity": 1 - (called[i] - hits[i]) / max(self.windows - true[i], 1),
+                "windows": true[i],
             }
             for i, label in enumerate(self.labels)
             if true[i] or called[i]
