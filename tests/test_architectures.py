@@ -85,7 +85,7 @@ def test_the_fast_block_has_timms_gradients():
     ours, theirs = (
         torch.autograd.grad(layer(x).square().sum(), [x, *block.parameters()]) for layer in (FastBlock(block), block)
     )
-    assert all(map(torch.allclose, ours, theirs))
+    assert all(map(torch.allclose, ours, theirs, strict=True))
 
 
 def test_cbam_gates_channels_and_then_time():

@@ -1,6 +1,7 @@
 """The demo, and the examples in the docs, which build on it."""
 
 import doctest
+import inspect
 import re
 import runpy
 import shlex
@@ -79,6 +80,16 @@ def test_the_reference_names_every_command_export_and_field(cli, tmp_path):
     rows.append(bearingdx.Stream(12_000).feed(record("healthy").samples)[0].to_dict())
     names = {*bearingdx.__all__, *(name for name in app if name[0] != "-"), *(field for row in rows for field in row)}
     assert names - set(re.findall(r"`(\w+)", (ROOT / "docs/reference.md").read_text())) == set()
+
+
+@pytest.mark.parametrize("name", bearingdx.__all__)
+def test_editors_can_read_every_public_signature(name):
+    """An unquoted annotation that only a type checker imports would raise NameError here."""
+    export = getattr(bearingdx, name)
+    methods = inspect.getmembers(export, inspect.isfunction) if inspect.isclass(export) else [(name, export)]
+    for method, function in methods:
+        if inspect.isfunction(function) and (method == "__init__" or not method.startswith("_")):
+            assert isinstance(inspect.signature(function), inspect.Signature)
 
 
 def test_every_architecture_is_described():

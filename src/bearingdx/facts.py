@@ -203,7 +203,7 @@ class Facts:
         names = ("channel", "rate", "unit", "sensitivity", "tacho", "pulses")
         return {name: getattr(self, name) for name in names} | {"rpm": self.nominal_rpm}
 
-    def with_cells(self, cells: Mapping[str, str], folder: Path) -> "Facts":
+    def with_cells(self, cells: Mapping[str, str], folder: Path) -> Facts:
         """The facts of a row in a route or manifest that lies in `folder`. These fill in its empty cells."""
         own = {name: cells[column] for name, column in COLUMNS.items() if column in cells}
         try:
@@ -212,7 +212,7 @@ class Facts:
             message = worded(str(error), lambda name: f"the {name} column" if name in own else f"`{name}`")
             raise UsageError(message) from error
 
-    def _filling_in(self, own: dict[str, Any], folder: Path) -> "Facts":
+    def _filling_in(self, own: dict[str, Any], folder: Path) -> Facts:
         for name in own.keys() & {"rate", "rpm"}:
             # A spreadsheet writes twelve thousand as 12.000 in much of the world.
             if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", own[name]):
@@ -222,7 +222,7 @@ class Facts:
         replaced = dict.fromkeys(_ONE_BEARING if own.keys() & _ONE_BEARING else ())
         return Facts(**self.given() | replaced | own).checked()
 
-    def checked(self) -> "Facts":
+    def checked(self) -> Facts:
         """The same facts, once the machine has been worked out, so that a mistake shows before any work starts."""
         _ = self.machine
         return self

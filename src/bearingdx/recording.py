@@ -26,7 +26,7 @@ class Tachometer:
     pulses: int = 1  # in a turn
     channel: str = ""
 
-    def cut(self, start: float, stop: float) -> "Tachometer":
+    def cut(self, start: float, stop: float) -> Tachometer:
         """The part from `start` to `stop` seconds."""
         if self.kind == "times":
             return replace(self, values=self.values - start)
@@ -112,7 +112,7 @@ class Recording:
         samples = self.samples[start:stop]
         return (samples[i : i + _BLOCK] for i in range(0, len(samples), _BLOCK))
 
-    def cut(self, start: int, stop: int) -> "Recording":
+    def cut(self, start: int, stop: int) -> Recording:
         tacho = self.tacho and self.tacho.cut(start / self.require_rate(), stop / self.require_rate())
         breaks = tuple(place - start for place in self.breaks if start < place < stop)
         return replace(self, samples=self.samples[start:stop], tacho=tacho, breaks=breaks)

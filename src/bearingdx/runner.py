@@ -84,7 +84,7 @@ def _in_processes[Job, Result](
         pool.shutdown(cancel_futures=True)
 
 
-def _submit[Job, Result](pool: ProcessPoolExecutor, work: Callable[[Job], Result], job: Job) -> "Future[Result]":
+def _submit[Job, Result](pool: ProcessPoolExecutor, work: Callable[[Job], Result], job: Job) -> Future[Result]:
     """This may start a worker, which would run the caller's script again. It may only if `work` is in it."""
     script = sys.modules["__main__"]
     if getattr(work, "func", work).__module__ != "__main__":

@@ -103,11 +103,11 @@ def diagnose(
     return exit_status([outcome.result.error for outcome in outcomes if isinstance(outcome.result, Failure)], json)
 
 
-def in_words(found: "Diagnosis") -> list[str]:
+def in_words(found: Diagnosis) -> list[str]:
     return [_one_line(found, {}), *details(found)]
 
 
-def details(found: "Diagnosis") -> list[str]:
+def details(found: Diagnosis) -> list[str]:
     unit, levels = f" {found.unit}" if found.unit else "", found.levels
     measured = f"RMS {cell(levels.rms)}{unit}, peak {cell(levels.peak)}{unit}, "
     measured += f"crest factor {levels.crest_factor:.1f}, kurtosis {levels.kurtosis:.1f}"
@@ -129,7 +129,7 @@ def details(found: "Diagnosis") -> list[str]:
     return [f"  {line}" for line in lines if line]
 
 
-def _one_line(found: "Diagnosis", place: dict[str, str]) -> str:
+def _one_line(found: Diagnosis, place: dict[str, str]) -> str:
     name = " ".join([*place.values(), str(found.file)])
     verdict = " and ".join([found.verdict, *found.other_faults])
     sure = f"confidence {min(found.confidence, 0.99):.0%}, " if found.confidence else ""
@@ -137,12 +137,12 @@ def _one_line(found: "Diagnosis", place: dict[str, str]) -> str:
     return f"{name} [{found.channel}]: {verdict} ({sure}severity {found.severity}{also})"
 
 
-def _csv_row(outcome: "Outcome") -> dict[str, Any]:
+def _csv_row(outcome: Outcome) -> dict[str, Any]:
     row = worded_all(outcome.to_dict(), option_name)
     return row | {"findings": ["{kind} ({severity})".format_map(finding) for finding in row.get("findings", ())]}
 
 
-def _summarise(ranked: list["Outcome"]) -> None:
+def _summarise(ranked: list[Outcome]) -> None:
     from ..diagnosis.result import Diagnosis
 
     urgent = [o for o in ranked if isinstance(o.result, Diagnosis) and o.result.severity != "none"]

@@ -73,7 +73,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 @contextmanager
-def progress_bar(wanted: bool = True) -> Iterator["Progress"]:
+def progress_bar(wanted: bool = True) -> Iterator[Progress]:
     """On standard error, and only at a terminal."""
     from rich.console import Console
     from rich.progress import Progress

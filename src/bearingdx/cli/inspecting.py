@@ -30,7 +30,7 @@ def inspect(*files: Path, facts: FactOptions = NO_FACTS, json: Json = False) -> 
     return exit_status([row["error"] for row in rows if "error" in row], json)
 
 
-def _row(found: "Recording") -> dict[str, Any]:
+def _row(found: Recording) -> dict[str, Any]:
     row: dict[str, Any] = {
         "file": found.file,
         "channel": found.channel,

@@ -168,12 +168,12 @@ def _show_meanings(meanings: dict[str, str | None]) -> None:
 
 
 @contextmanager
-def watching() -> Iterator["Watcher"]:
+def watching() -> Iterator[Watcher]:
     """A bar within each epoch, and a line with the time left after it."""
     with progress_bar() as bar:
         task = bar.add_task("Preparing", total=None)
 
-        def watch(now: "Progress") -> None:
+        def watch(now: Progress) -> None:
             bar.update(
                 task,
                 description=f"Epoch {now.epoch + 1}",
@@ -191,7 +191,7 @@ def watching() -> Iterator["Watcher"]:
         yield watch
 
 
-def show_training(result: "Training", out: Path, report: Path | None, json: bool) -> None:
+def show_training(result: Training, out: Path, report: Path | None, json: bool) -> None:
     if json:
         emit(result.to_dict() | {"model": str(out)})
     else:
@@ -217,7 +217,7 @@ def show_training(result: "Training", out: Path, report: Path | None, json: bool
     _report(report, out.name, result.test, result)
 
 
-def _show_test(test: "Evaluation") -> None:
+def _show_test(test: Evaluation) -> None:
     noise = "" if test.snr is None else f", at {test.snr:g} dB"
     rate = test.verdict_error_rate
     wrong = "" if rate is None else f", and {rate:.2%} of the verdicts given are wrong"
@@ -239,7 +239,7 @@ def _show_test(test: "Evaluation") -> None:
         table(["true \\ predicted", *map(str, numbers)], rows)
 
 
-def _report(path: Path | None, title: str, test: "Evaluation | None", training: "Training | None") -> None:
+def _report(path: Path | None, title: str, test: Evaluation | None, training: Training | None) -> None:
     if path:
         from ..report.models import model_page
         from ..report.page import write_page

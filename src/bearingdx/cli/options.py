@@ -43,7 +43,7 @@ else:  # every fact as an option that takes text, which Facts then reads
 NO_FACTS = FactOptions()
 
 
-def sources_of(paths: tuple[Path, ...], route: Path | None, facts: Facts) -> list["Source"]:
+def sources_of(paths: tuple[Path, ...], route: Path | None, facts: Facts) -> list[Source]:
     from ..diagnosis.sources import from_paths, from_route
 
     if bool(paths) == bool(route):

@@ -74,7 +74,7 @@ def reproduce(
             continue
         say("", planned.table.title)
         protocols = planned.table.protocols
-        cells = batched(rows, len(protocols))
+        cells = batched(rows, len(protocols), strict=True)
         table(
             ("", "", "printed", *(f"{protocol} protocol" for protocol in protocols)),
             ([cell[0]["row"], cell[0]["column"], cell[0]["paper"], *(row["mean"] for row in cell)] for cell in cells),

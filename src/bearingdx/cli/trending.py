@@ -64,7 +64,7 @@ def trend(
     return exit_status([failure.error for _, failure in found.failures], json)
 
 
-def _print(history: "History") -> None:
+def _print(history: History) -> None:
     last, last_run = history.last, history.last_run
     standing = f" ({last.standing} when it last ran)" if last.standing != last.state else ""
     role = f", perhaps only shaken by {last_run.shaken_by}" if last_run.shaken_by else ""

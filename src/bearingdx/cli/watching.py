@@ -19,7 +19,7 @@ _STEADY = 0.05  # a speed column that starts this steady sets the length of a bl
 
 
 class _Input(NamedTuple):
-    frames: Iterator["Frame"]
+    frames: Iterator[Frame]
     signals: dict[int, dict[str, Any]]  # what is known about each column of vibration, as a Stream's arguments
 
 

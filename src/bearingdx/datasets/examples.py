@@ -37,7 +37,7 @@ class Example:
         condition: str | None = None,
         machine: Machine | Bearing | None = None,
         speed: StatedSpeed | None = None,
-    ) -> "Example":
+    ) -> Example:
         """With a lone bearing for a machine, and the recording's own speed where none is stated."""
         machine = machine if isinstance(machine, Machine) else Machine.of(machine)
         if speed is None and recording.rpm:
@@ -54,7 +54,7 @@ class Example:
         """Whether enough is known to read the fault frequencies."""
         return bool(self.bearing and (self.speed or self.recording.tacho))
 
-    def cut(self, start: int, stop: int) -> "Example":
+    def cut(self, start: int, stop: int) -> Example:
         original = self.original
         if original is not None:
             ratio = len(original) / len(self.recording)
@@ -71,7 +71,7 @@ class Example:
             digest.update(np.ascontiguousarray(recording.tacho.values).data)
         return digest.hexdigest()
 
-    def at_rate(self, rate: float) -> "Example":
+    def at_rate(self, rate: float) -> Example:
         recording = self.recording
         if rate == (own_rate := recording.require_rate()):
             return self
@@ -79,7 +79,7 @@ class Example:
         resampled = replace(recording, samples=resample(recording.samples, own_rate, rate), rate=rate, breaks=breaks)
         return replace(self, recording=resampled, original=self.original or recording)
 
-    def noisy(self, snr_db: float, rng: np.random.Generator) -> "Example":
+    def noisy(self, snr_db: float, rng: np.random.Generator) -> Example:
         """With white noise, which the evidence has to bear too."""
         recording = replace(self.recording, samples=with_noise(self.recording.samples, snr_db, rng))
         return replace(self, recording=recording, original=None)
@@ -103,7 +103,7 @@ class Dataset:
     def lowest_rate(self) -> float:
         return min(example.recording.require_rate() for example in self.examples)
 
-    def at_rate(self, rate: float) -> "Dataset":
+    def at_rate(self, rate: float) -> Dataset:
         """Every recording at one rate, and once only."""
         kept: list[Example] = []
         warnings = list(self.warnings)

@@ -34,7 +34,7 @@ class Windows:
         *,
         features: Sequence[str] = (),
         whole: bool = False,
-    ) -> "Windows":
+    ) -> Windows:
         """Every whole window of each example, with the evidence that `features` names.
 
         That is read around the window, or in the `whole` example, and never beyond the example.
@@ -49,13 +49,13 @@ class Windows:
                 return np.tile(whole_evidence(example, features), (len(own_starts), 1))
             return window_evidence(example, own_starts + length // 2, features)
 
-        found = np.concatenate(list(map(evidence_of, examples, starts))) if features and examples else None
+        found = np.concatenate([*map(evidence_of, examples, starts, strict=True)]) if features and examples else None
         signal = np.concatenate([np.empty(0, np.float32), *(standardised(e.recording.samples) for e in examples)])
         places = np.concatenate([offsets[:0], *starts]) + offsets[pieces]
         return cls(signal, length, places, codes[pieces], pieces, found, tuple(e.specimen for e in examples))
 
     @classmethod
-    def of(cls, array: np.ndarray, labels: np.ndarray) -> "Windows":
+    def of(cls, array: np.ndarray, labels: np.ndarray) -> Windows:
         """Windows that are already cut, shaped (windows, samples)."""
         count, length = array.shape
         return cls(standardised(array).ravel(), length, np.arange(count) * length, labels, np.arange(count))
@@ -63,7 +63,7 @@ class Windows:
     def __len__(self) -> int:
         return len(self.starts)
 
-    def __getitem__(self, chosen: np.ndarray | slice) -> "Windows":
+    def __getitem__(self, chosen: np.ndarray | slice) -> Windows:
         evidence = None if self.evidence is None else self.evidence[chosen]
         return replace(
             self, starts=self.starts[chosen], labels=self.labels[chosen], pieces=self.pieces[chosen], evidence=evidence
@@ -84,14 +84,14 @@ class Windows:
         """The evidence for each window; all zeros is how a network is told that there is none."""
         return np.zeros((len(self), columns), np.float32) if self.evidence is None else self.evidence
 
-    def noisy(self, snr_db: float | None, seed: int) -> "Windows":
+    def noisy(self, snr_db: float | None, seed: int) -> Windows:
         """With white noise in each window. Evidence came from the clean signal, so it is dropped."""
         if snr_db is None:
             return self
         array = with_noise(self.array, snr_db, np.random.default_rng(seed))
         return replace(Windows.of(array, self.labels), pieces=self.pieces, specimens=self.specimens)
 
-    def at_most(self, count: int) -> "Windows":
+    def at_most(self, count: int) -> Windows:
         """An even selection."""
         return self[np.linspace(0, len(self) - 1, count).astype(int)] if len(self) > count else self
 

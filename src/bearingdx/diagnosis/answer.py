@@ -28,7 +28,7 @@ FEWEST_SAMPLES = 64
 _RATES = (1.0, 1e9)
 
 
-def answer(recording: Recording, facts: Facts, model: "Model | None" = None, *, points: int = 0) -> Diagnosis:
+def answer(recording: Recording, facts: Facts, model: Model | None = None, *, points: int = 0) -> Diagnosis:
     """Weigh the sensor check, the fault evidence, the levels and any model.
 
     Parameters

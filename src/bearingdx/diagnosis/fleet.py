@@ -35,7 +35,7 @@ class Outcome:
         return self.source.place | self.result.to_dict()
 
 
-def diagnose_source(source: Source, model: "Model | None" = None, points: int = 0) -> list[Diagnosis | Failure]:
+def diagnose_source(source: Source, model: Model | None = None, points: int = 0) -> list[Diagnosis | Failure]:
     """The answer for each channel of a file; see `answer` for `points`."""
 
     def work(recording: Recording) -> Diagnosis:
@@ -74,20 +74,20 @@ def map_sources[Result](
             and (time.perf_counter() - began) / (done - 1) * (len(sources) - done) > _SECONDS_WORTH_PROCESSES
         ):
             size = min(_FILES_PER_JOB, 1 + (len(sources) - done) // 64)
-            batches = batched(sources[done:], size)
+            batches = batched(sources[done:], size, strict=False)
             for number, results in run_jobs(partial(_on_each, work), batches, processes=True):
                 yield from enumerate(results, done + number * size)
             return
         yield done, work(source)
 
 
-def cached_model(path: Path) -> "Model":
+def cached_model(path: Path) -> Model:
     """Loaded once in each process."""
     return _load(path, path.stat().st_mtime_ns if path.exists() else 0)
 
 
 @lru_cache(maxsize=1)
-def _load(path: Path, modified: int) -> "Model":
+def _load(path: Path, modified: int) -> Model:
     from ..predictor.storage import load_model
 
     return load_model(path)

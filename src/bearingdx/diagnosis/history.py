@@ -144,7 +144,7 @@ class _Repair:
     time: datetime | None
 
     @classmethod
-    def of(cls, text: str, file_names: set[str], dates: DateOrder | None) -> "_Repair":
+    def of(cls, text: str, file_names: set[str], dates: DateOrder | None) -> _Repair:
         machine, _, when = ("", "", text) if text in file_names else map(str.strip, text.rpartition("="))
         if when in file_names:
             return cls(text, machine or None, when, None)

@@ -17,7 +17,7 @@ from .sources import Source
 if TYPE_CHECKING:
     from ..predictor.model import Model
 
-_unpacked_models: dict[str, "Model"] = {}
+_unpacked_models: dict[str, Model] = {}
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class _Parcel:
     digest: str = ""
 
     @classmethod
-    def of(cls, path: Path) -> "_Parcel":
+    def of(cls, path: Path) -> _Parcel:
         try:
             content = path.read_bytes() if path.stat().st_size <= MAX_BYTES else None
         except OSError:

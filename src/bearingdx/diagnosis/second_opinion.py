@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _BEARING_SIGNS = ("impacts", "faint_lines")
 
 
-def with_model(physical: Diagnosis, spec: "ModelSpec", prediction: "Prediction") -> Diagnosis:
+def with_model(physical: Diagnosis, spec: ModelSpec, prediction: Prediction) -> Diagnosis:
     """The model's label is the verdict, unless the evidence or the sensor check says something worse."""
     too_little_signal = not prediction.probabilities
     if not all(map(math.isfinite, [*prediction.probabilities.values(), prediction.unfamiliarity or 0])):

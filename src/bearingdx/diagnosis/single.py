@@ -26,7 +26,7 @@ def diagnose(
     recording: Recording | str | Path | ArrayLike,
     bearing: Bearing | str | Sequence[Bearing | str] | None = None,
     *,
-    model: "Model | str | Path | None" = None,
+    model: "Model | str | Path | None" = None,  # noqa: UP037 (unquoted, it would break inspect.signature)
     tacho: str | int | ArrayLike | None = None,
     **facts: Any,
 ) -> Diagnosis:
@@ -88,7 +88,7 @@ def with_tacho(recording: Recording, values: np.ndarray, facts: Facts, unit: str
     return replace(recording, tacho=tachometer(turning, recording, facts.pulses or 1))
 
 
-def as_model(model: "Model | str | Path | None") -> "Model | None":
+def as_model(model: Model | str | Path | None) -> Model | None:
     if not isinstance(model, str | Path):
         return model
     from ..predictor.storage import load_model

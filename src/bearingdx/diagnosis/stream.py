@@ -90,7 +90,7 @@ class Stream:
         self,
         rate: float,
         *,
-        model: "Model | str | Path | None" = None,
+        model: "Model | str | Path | None" = None,  # noqa: UP037 (unquoted, it would break inspect.signature)
         seconds: float | None = None,
         smoothing: int = 5,
         channel: str = "1",
@@ -156,7 +156,7 @@ class Stream:
         is_calm = rounds > _CALM_ROUNDS and all(found.severity == "none" for _, found in self._together)
         return rounds == 0 or (rest == 0 and not (is_calm and rounds % _CALM_ROUNDS))
 
-    def _judged(self, count: int, model: "Model | None") -> Diagnosis:
+    def _judged(self, count: int, model: Model | None) -> Diagnosis:
         """The answer on the last `count` samples."""
         count, size = min(count, self._offset), self._ring.shape[1]
         first = (self._offset - count) % size

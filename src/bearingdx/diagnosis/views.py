@@ -25,14 +25,14 @@ class Peaks:
     step: float  # Hz
 
     @classmethod
-    def of(cls, values: np.ndarray, step: float, points: int) -> "Peaks":
+    def of(cls, values: np.ndarray, step: float, points: int) -> Peaks:
         return cls(np.arange(len(values), dtype=np.int32), values.astype(np.float32), step).thinned(points)
 
     @property
     def hz(self) -> np.ndarray:
         return self.bins * self.step
 
-    def thinned(self, points: int) -> "Peaks":
+    def thinned(self, points: int) -> Peaks:
         stretches = _stretches(self.values, points)
         kept = stretches.argmax(axis=1) + stretches.shape[1] * np.arange(len(stretches))
         return Peaks(self.bins[kept], self.values[kept], self.step)
@@ -49,10 +49,10 @@ class Wave:
     is_band: bool = False
 
     @classmethod
-    def of(cls, samples: np.ndarray, rate: float, points: int, start: float = 0.0) -> "Wave":
+    def of(cls, samples: np.ndarray, rate: float, points: int, start: float = 0.0) -> Wave:
         return cls(samples, samples, 1 / rate, start).thinned(points)
 
-    def thinned(self, points: int) -> "Wave":
+    def thinned(self, points: int) -> Wave:
         if len(self.low) * (1 + self.is_band) <= points:
             low = self.low.astype(np.float32)  # a copy, which lets the whole recording go
             return Wave(low, self.high if self.is_band else low, self.step, self.start, self.is_band)
@@ -60,7 +60,7 @@ class Wave:
         low, high = np.minimum.reduceat(self.low, starts), np.maximum.reduceat(self.high, starts)
         return Wave(low.astype(np.float32), high.astype(np.float32), self.step * size, self.start, is_band=True)
 
-    def middle(self, points: int) -> "Wave":
+    def middle(self, points: int) -> Wave:
         first = max(0, (len(self.low) - points) // 2)
         kept = slice(first, first + points)
         return Wave(self.low[kept], self.high[kept], self.step, self.start + first * self.step, self.is_band)

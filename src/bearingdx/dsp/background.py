@@ -26,7 +26,7 @@ class Background:
     bandwidth: int  # bins up to the last in which a fault could be expected to show
 
     @classmethod
-    def of(cls, magnitude: np.ndarray) -> "Background":
+    def of(cls, magnitude: np.ndarray) -> Background:
         cell = max(1, len(magnitude) // _CELLS)
         power = np.square(magnitude[: len(magnitude) // cell * cell]).reshape(-1, cell) + 1e-20
         level = np.exp(np.log(power).mean(axis=1) + np.euler_gamma)  # tones hardly lift a mean of logs

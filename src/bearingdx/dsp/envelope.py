@@ -58,7 +58,7 @@ class Envelopes:
         """The standard deviation of each band's kurtosis, were it Gaussian noise."""
         return 2 / np.sqrt(self.widths * self.seconds)
 
-    def in_angle(self, turns: np.ndarray) -> "Envelopes":
+    def in_angle(self, turns: np.ndarray) -> Envelopes:
         """The same, resampled at even steps of shaft angle. `turns` is that angle at even steps of time."""
         resampled = in_angle(np.vstack([self.direct, self.spectra]), turns)
         return replace(self, direct=resampled[0], spectra=resampled[1:])

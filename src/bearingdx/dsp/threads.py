@@ -10,7 +10,7 @@ def cores() -> int:
     """The cores that this process may use; worker processes are held to theirs by OMP_NUM_THREADS."""
     if (limit := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
         return max(1, int(limit))
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @cache

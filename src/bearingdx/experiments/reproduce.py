@@ -125,7 +125,7 @@ class Store:
     def __contains__(self, key: str) -> bool:
         try:
             return "measures" in self[key]
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return False
 
     def __getitem__(self, key: str) -> dict[str, Any]:

@@ -64,7 +64,7 @@ class Run:
     evidence: bool = False
     robustness: bool = False
 
-    def settled(self) -> "Run":
+    def settled(self) -> Run:
         """With defaults spelled out, so that cells which ask for the same work share it."""
         entry = architecture(self.arch)
         size = self.image_size or (QUICK_IMAGE if self.budget == "quick" else _PAPER_IMAGE)

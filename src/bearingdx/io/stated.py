@@ -58,7 +58,7 @@ class Stated:
     unread_rate: str | None = None  # a rate that is there but was not understood, as written
     unread_speed: str | None = None
 
-    def over(self, wider: "Stated") -> "Stated":
+    def over(self, wider: Stated) -> Stated:
         """These facts, and `wider`'s where these are silent. A step outranks a wider rate, too."""
         if self.rate or self.step:
             wider = replace(wider, rate=None, step=None)

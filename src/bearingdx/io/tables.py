@@ -29,7 +29,7 @@ class Column:
         self.unit = known_unit(self.unit) or self.unit or None
 
     @classmethod
-    def of_times(cls, name: str, times: np.ndarray) -> "Column":
+    def of_times(cls, name: str, times: np.ndarray) -> Column:
         """A clock from NumPy's dates and times."""
         seconds = (times - times[0]) / np.timedelta64(1, "s")
         return cls(name, seconds, "s", started(times[0].astype("datetime64[us]")), "clock")

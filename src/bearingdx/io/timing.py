@@ -35,7 +35,7 @@ class Timing:
     def agrees_with(self, rate: float) -> bool:
         return not abs(rate / self.rate - 1) > self.error + _ROUNDING
 
-    def in_hertz(self, seconds: float) -> "Timing":
+    def in_hertz(self, seconds: float) -> Timing:
         """From samples a unit of the clock to samples a second, as the roundest rate that the clock allows."""
         if not math.isfinite(self.error):
             return self

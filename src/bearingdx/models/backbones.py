@@ -77,7 +77,7 @@ class Backbone(nn.Module):
         self.register_buffer("offset", -torch.tensor(_MEAN) / torch.tensor(_STD), persistent=False)
         self.to(memory_format=torch.channels_last)
 
-    def train(self, mode: bool = True) -> "Backbone":
+    def train(self, mode: bool = True) -> Backbone:
         super().train(mode)
         self.lower.train(mode and not self.is_frozen)  # frozen batch norm keeps ImageNet's statistics
         return self

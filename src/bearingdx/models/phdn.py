@@ -1,5 +1,7 @@
 """The PHDN paper's parallel heterogeneous deep network, and each of its branches alone."""
 
+from itertools import pairwise, starmap
+
 import torch
 from torch import Tensor, nn
 
@@ -32,7 +34,7 @@ class ResNet1D(nn.Module):
         super().__init__()
         widths = [64, 64, 64, 128, 128, 256, 256, 512, 512]
         self.stem = nn.Sequential(row_conv(1, 64, 7, 2), nn.ReLU(inplace=True), nn.MaxPool2d((1, 3), (1, 2), (0, 1)))
-        self.stages = nn.Sequential(*map(Residual, widths, widths[1:]), GlobalMean())
+        self.stages = nn.Sequential(*starmap(Residual, pairwise(widths)), GlobalMean())
         self.to(memory_format=torch.channels_last)
 
     def forward(self, wave: Tensor) -> Tensor:

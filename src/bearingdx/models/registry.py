@@ -62,7 +62,7 @@ class Architecture:
     """
 
     name: str
-    network: "type[Network] | str"
+    network: "type[Network] | str"  # noqa: UP037 (unquoted, it would break inspect.signature)
     summary: str = ""
     window: int | None = 1024
     shortest_window: int = 256
@@ -73,7 +73,7 @@ class Architecture:
     paper_recipe: Recipe | None = None
     fused: bool = False
 
-    def network_class(self) -> "type[Network]":
+    def network_class(self) -> "type[Network]":  # noqa: UP037
         if not isinstance(self.network, str):
             return self.network
         module, _, name = self.network.partition(":")

@@ -55,7 +55,7 @@ class Bearing:
             )
 
     @classmethod
-    def from_geometry(cls, balls: float, ball: float, pitch: float, angle: float = 0) -> "Bearing":
+    def from_geometry(cls, balls: float, ball: float, pitch: float, angle: float = 0) -> Bearing:
         """From the number of elements, their diameter, the pitch diameter and the contact angle in degrees."""
         if not (3 <= balls < 200 and balls == int(balls) and 0 < ball < pitch and 0 <= angle <= 90):
             raise UsageError("geometry needs 3 or more balls, a ball smaller than the pitch, and 0 to 90 degrees")
@@ -64,7 +64,7 @@ class Bearing:
         return cls(balls * (1 - ratio) / 2, balls * (1 + ratio) / 2, spin, (1 - ratio) / 2, "the given geometry")
 
     @classmethod
-    def from_name(cls, name: str) -> "Bearing":
+    def from_name(cls, name: str) -> Bearing:
         """A catalogue entry, or a bare size whose entries agree within slip; `.name` says which it is."""
         entries = catalogue()
         if exact := entry_named(name, entries):
@@ -81,7 +81,7 @@ class Bearing:
         return first
 
     @classmethod
-    def parse(cls, *, geometry: str | None = None, orders: str | None = None) -> "Bearing | None":
+    def parse(cls, *, geometry: str | None = None, orders: str | None = None) -> Bearing | None:
         """From 'balls=9,ball=7.94,pitch=39.04' or else 'bpfo=...'; None if neither is given."""
         if geometry:
             return cls.from_geometry(**_pairs(geometry, ("balls", "ball", "pitch"), ("angle",)))

@@ -27,7 +27,7 @@ class Lines:
     height: np.ndarray  # the amplitude of the sinusoid
 
     @classmethod
-    def of(cls, spectra: np.ndarray, floor_bins: int) -> "Lines":
+    def of(cls, spectra: np.ndarray, floor_bins: int) -> Lines:
         """From unwindowed spectra, with the floor taken over `floor_bins`."""
         magnitudes = hann_magnitudes(spectra)
         floor = noise_floor(magnitudes, floor_bins)
@@ -73,7 +73,7 @@ class Lines:
             cells.reshape(-1)[places + step] = np.arange(len(places))
         return cells
 
-    def tallest(self, rows: np.ndarray, least_power: float) -> "Peaks":
+    def tallest(self, rows: np.ndarray, least_power: float) -> Peaks:
         """The lines of some rows as one list: of those at one place, the highest over its floor."""
         chosen = np.flatnonzero(rows[self.row] & (self.power > least_power))
         places = np.rint(self.position[chosen]).astype(int)

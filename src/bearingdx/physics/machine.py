@@ -16,7 +16,7 @@ class FittedBearing:
     candidates: tuple[Bearing, ...]
 
     @classmethod
-    def from_name(cls, text: str) -> "FittedBearing":
+    def from_name(cls, text: str) -> FittedBearing:
         """From a catalogue name, or any standard designation as it is stamped or typed.
 
         The user's own and sourced entries come first, then estimates from the statistics of the series.
@@ -27,7 +27,7 @@ class FittedBearing:
         return cls(text.strip(), tuple(candidates(text)))
 
     @classmethod
-    def of(cls, bearing: "FittedBearing | Bearing | str | int") -> "FittedBearing":
+    def of(cls, bearing: FittedBearing | Bearing | str | int) -> FittedBearing:
         """From a name or number, or from a known geometry, which is then its only candidate."""
         if isinstance(bearing, Bearing):
             return cls(bearing.name, (bearing,))
@@ -68,7 +68,7 @@ class Machine:
     alarm_mm_s: float | None = None
 
     @classmethod
-    def of(cls, bearings: AnyBearing | Iterable[AnyBearing] | None = None) -> "Machine":
+    def of(cls, bearings: AnyBearing | Iterable[AnyBearing] | None = None) -> Machine:
         """One shaft, with one bearing, several or none."""
         listed = [bearings] if isinstance(bearings, AnyBearing) else bearings or ()
         return cls((Shaft(bearings=tuple(dict.fromkeys(map(FittedBearing.of, listed)))),))

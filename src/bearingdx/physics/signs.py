@@ -60,7 +60,7 @@ class Sign:
     def named(self) -> bool:
         return self.probability >= NAMING
 
-    def held_back(self, lacking: str) -> "Sign":
+    def held_back(self, lacking: str) -> Sign:
         """The same, but too unsure to be named."""
         return replace(self, probability=min(self.probability, _UNSHOWN), lacking=self.lacking or lacking)
 

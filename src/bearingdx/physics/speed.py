@@ -55,12 +55,12 @@ class Speeds:
         values = self.values[self.inside]
         return float(values[0]), float(values[-1])
 
-    def only(self, kept: np.ndarray | slice) -> "Speeds":
+    def only(self, kept: np.ndarray | slice) -> Speeds:
         return Speeds(self.values[kept], self.prior[kept], self.inside[kept], self.low, self.high, self.nominal)
 
     @classmethod
     @lru_cache(maxsize=8)  # a stream's blocks and a folder's captures share theirs
-    def of(cls, low: float, high: float, nominal: float | None) -> "Speeds":
+    def of(cls, low: float, high: float, nominal: float | None) -> Speeds:
         centre = nominal or low
         steps = np.arange(int(np.log(low / _FARTHEST / centre) / _STEP), int(np.log(high * _FARTHEST / centre) / _STEP))
         offset = steps * _STEP
@@ -84,7 +84,7 @@ class ShaftLines:
     votes: np.ndarray  # the log odds that it gives the speed, against one at which the shaft shows no line
 
     @classmethod
-    def of(cls, speeds: Speeds, signal: Peaks, envelope: Peaks, among: np.ndarray | slice = _ALL) -> "ShaftLines":
+    def of(cls, speeds: Speeds, signal: Peaks, envelope: Peaks, among: np.ndarray | slice = _ALL) -> ShaftLines:
         highest, speeds = len(_HARMONICS) * speeds.values[-1], speeds.only(among)
         places = _HARMONICS * speeds.values
         in_signal = _votes(signal, places, highest, _SHOWS_IN_SIGNAL, bands=1)

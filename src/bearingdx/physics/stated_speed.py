@@ -15,7 +15,7 @@ class StatedSpeed:
     nominal: float | None = None
 
     @classmethod
-    def near(cls, rpm: float, tolerance: float | None = None) -> "StatedSpeed":
+    def near(cls, rpm: float, tolerance: float | None = None) -> StatedSpeed:
         """A speed that may be `tolerance` per cent off, either way round; a nameplate's by default."""
         share = (NAMEPLATE_TOLERANCE if tolerance is None else tolerance) / 100
         return cls(rpm * (1 - share), rpm / (1 - share), rpm)

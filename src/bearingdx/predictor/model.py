@@ -49,7 +49,7 @@ class Model:
         return self.spec.labels
 
     @property
-    def scorer(self) -> "Scorer":
+    def scorer(self) -> Scorer:
         """The PyTorch module, for work that needs the weights."""
         if not hasattr(self.backend, "scorer"):
             raise UsageError("an ONNX model can only diagnose; give the .safetensors file that it came from")

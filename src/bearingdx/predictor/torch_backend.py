@@ -36,7 +36,7 @@ class TorchBackend:
         self.reduced_precision = reduced_precision and has_bfloat16(self.device)
 
     @classmethod
-    def restored(cls, spec: ModelSpec, arrays: dict[str, np.ndarray], *, float32: bool) -> "TorchBackend":
+    def restored(cls, spec: ModelSpec, arrays: dict[str, np.ndarray], *, float32: bool) -> TorchBackend:
         """With the weights of a saved model."""
         tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
         scorer = build_scorer(spec)

@@ -29,7 +29,7 @@ class Entry:
     error: str = ""
 
 
-def diagnosis_page(outcomes: Sequence[Outcome], model: "Model | None" = None, *, name: str = "", note: str = "") -> str:
+def diagnosis_page(outcomes: Sequence[Outcome], model: Model | None = None, *, name: str = "", note: str = "") -> str:
     """What to do on which machine, and then every measurement with its evidence, the most severe first.
 
     `name` says what was diagnosed, such as a route; by default it is made from the files' names.

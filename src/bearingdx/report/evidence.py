@@ -39,7 +39,7 @@ class Evidence:
     finding_words = FINDING_WORDS
 
     @classmethod
-    def of(cls, found: Diagnosis, source: Source | None, points: int, time: datetime | None = None) -> "Evidence":
+    def of(cls, found: Diagnosis, source: Source | None, points: int, time: datetime | None = None) -> Evidence:
         """With figures of at most `points` numbers each. `time` outranks the recording's own."""
         basis = _basis(found, source, time or found.start)
         return cls(found, headline(found), _levels(found), basis, _figures(found, points), named_faults(found))

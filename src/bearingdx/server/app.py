@@ -42,7 +42,7 @@ def _request_body() -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}}
 
 
-def create_app(model: "Model | None" = None, token: str | None = None) -> FastAPI:
+def create_app(model: Model | None = None, token: str | None = None) -> FastAPI:
     # FastAPI's own documentation pages load scripts from the internet, so only the OpenAPI file is served.
     app = FastAPI(title="bearingdx", version=__version__, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, token=token, limit=UPLOAD_LIMIT, json_limit=JSON_LIMIT)
@@ -116,7 +116,7 @@ def _facts(form: FormData) -> Facts:
     return form_facts(fields)
 
 
-def serve(model: "Model | None", host: str, port: int, token: str | None) -> None:
+def serve(model: Model | None, host: str, port: int, token: str | None) -> None:
     import uvicorn
 
     if not is_loopback(host) and len(token or "") < _SHORTEST_TOKEN:

@@ -42,7 +42,7 @@ Fields = create_model("Fields", __config__=ConfigDict(extra="forbid", coerce_num
 Samples = create_model("Samples", __base__=Fields, samples=(_Numbers, ...), tacho=(_Numbers | None, None))
 
 
-def diagnose_samples(body: bytes, model: "Model | None", points: int) -> list[Outcome]:
+def diagnose_samples(body: bytes, model: Model | None, points: int) -> list[Outcome]:
     with _refusing():
         fields = dict(Samples.model_validate_json(body))
     samples, tacho = np.array(fields.pop("samples")), fields.pop("tacho")
@@ -61,7 +61,7 @@ def form_facts(form: dict[str, Any]) -> Facts:
     return _facts(dict(fields))
 
 
-def diagnose_upload(upload: UploadFile, facts: Facts, model: "Model | None", points: int) -> list[Outcome]:
+def diagnose_upload(upload: UploadFile, facts: Facts, model: Model | None, points: int) -> list[Outcome]:
     with _received(upload, facts) as source:
         return [Outcome(source, result) for result in diagnose_source(source, model, points)]
 

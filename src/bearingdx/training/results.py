@@ -94,7 +94,7 @@ class Evaluation:
 class Training:
     """A trained or adapted model, and how it tested."""
 
-    model: "Model"
+    model: "Model"  # noqa: UP037 (unquoted, it would break inspect.signature)
     split: str
     unseen_specimens: bool | None
     windows: dict[str, int]

@@ -100,7 +100,7 @@ class Measures:
     _values: dict[int, np.ndarray] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, found: Diagnosis, speed_range: tuple[float, float] | None = None) -> "Measures":
+    def of(cls, found: Diagnosis, speed_range: tuple[float, float] | None = None) -> Measures:
         """From a diagnosis that still holds its survey. `speed_range` stands in for a speed that was not found."""
         survey, evidence = found.survey, found.evidence
         assert survey
@@ -135,7 +135,7 @@ class Measures:
             tuple(unclear),
         )
 
-    def in_unit(self, unit: str | None) -> "Measures":
+    def in_unit(self, unit: str | None) -> Measures:
         """Taken to be in this unit, if it states none."""
         return self if self.unit or not unit else replace(self, unit=unit)
 

@@ -30,7 +30,7 @@ class _Episode:
     def rise(self) -> float:
         return max(self.peaks.get(name, 0.0) for name in ("overall", "high_frequency", "velocity"))
 
-    def explains(self, other: "_Episode") -> bool:
+    def explains(self, other: _Episode) -> bool:
         """Whether this one rose no later and more, and shows the other's named fault and risen levels too."""
         own, its = self.latest.diagnosis, other.latest.diagnosis
         if (
