@@ -20,6 +20,7 @@ from bearingdx.dsp.images import scalogram_images
 from bearingdx.dsp.segments import standardised
 from bearingdx.models.phdn import ResNet1D, classifier
 from bearingdx.physics.simulator import simulate
+from bearingdx.predictor.devices import has_bfloat16
 from bearingdx.training.api import cut_split, spec_for, train_split
 from bearingdx.training.fitting import Settings
 
@@ -167,8 +168,9 @@ def phdn(folder):
     name = "Command `train --arch phdn`, CWRU's ten classes"
     ours, theirs = trained("build/phdn.safetensors"), trained(folder / "old.safetensors", env=as_released(folder))
     yield name, ours[1], "release 0.1.0", theirs[1], f"{theirs[0] / ours[0]:.2f}"
-    _, result = trained(folder / "float32.safetensors", program=(sys.executable, "-c", WITHOUT_BFLOAT16))
-    yield alone("The same without bfloat16", result)
+    if has_bfloat16(torch.device("cpu")):
+        _, result = trained(folder / "float32.safetensors", program=(sys.executable, "-c", WITHOUT_BFLOAT16))
+        yield alone("The same without bfloat16", result)
 
 
 def training(folder):

@@ -4,6 +4,7 @@ import copyreg
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from rig import modules_loaded_by, write_wav
 
 from bearingdx import BearingdxError, runner
+from bearingdx.dsp.threads import in_threads
 
 
 def test_windows_gets_no_more_workers_than_it_allows(monkeypatch):
@@ -71,6 +73,22 @@ def test_a_worker_that_dies_is_one_line_of_error(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     with pytest.raises(BearingdxError, match="worker process died"):
         list(runner.run_jobs(os._exit, [1], processes=True))
+
+
+def test_threads_keep_the_order_may_nest_and_stop_at_an_error(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    assert in_threads(lambda n: sum(in_threads(abs, range(n))), range(40)) == [sum(range(n)) for n in range(40)]
+    begun = []
+
+    def work(number):
+        begun.append(number)
+        time.sleep(0.01)
+        return 1 / number
+
+    with pytest.raises(ZeroDivisionError):
+        in_threads(work, [0, 0, *range(1, 200)])
+    time.sleep(0.05)
+    assert len(begun) < 100
 
 
 def test_diagnosing_loads_nothing_of_the_models(tmp_path):

@@ -15,13 +15,24 @@ def cores() -> int:
 
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(cores())  # one for each process: threads do not survive a fork
+    return ThreadPoolExecutor(cores() - 1)  # one for each process: threads do not survive a fork
 
 
 def in_threads[Job, Result](work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-    """`work` on each job, in order. It must not itself call `in_threads`."""
+    """`work` on each job, with the results in order.
+
+    The caller takes each job that no thread has begun. Were it to sleep, the threads would often wake on one core.
+    """
     jobs = list(jobs)
-    return list(_pool(os.getpid()).map(work, jobs) if len(jobs) > 1 and cores() > 1 else map(work, jobs))
+    if len(jobs) < 2 or cores() < 2:
+        return list(map(work, jobs))
+    futures = [_pool(os.getpid()).submit(work, job) for job in jobs]
+    try:
+        own = {future: work(job) for future, job in zip(futures, jobs, strict=True) if future.cancel()}
+        return [own[future] if future in own else future.result() for future in futures]
+    finally:
+        for future in futures:  # after an error or Ctrl-C
+            future.cancel()
 
 
 def chunks(count: int, size: int) -> list[slice]:
