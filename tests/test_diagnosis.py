@@ -173,3 +173,4 @@ def test_uestc_at_its_nominal_speeds(real):
     results = [(e.label, diagnose(e.recording, e.bearing).verdict) for e in examples]
     assert sum(label == verdict for label, verdict in results if label.endswith("race")) == 8
     assert not [verdict for label, verdict in results if verdict in FAULTS and verdict != label]
+    assert "no_fault_found" not in [verdict for label, verdict in results if label == "ball"]

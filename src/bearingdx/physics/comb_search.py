@@ -40,6 +40,7 @@ _FEW_KNOCKS = ([15, 60], [1, 0.5])
 _LEAST_SURPRISE = 9.0
 # Sidebands are read over the bands that reach these shares of the comb's best surprise and size.
 _POOLED_SURPRISE, _POOLED_SIZE = 0.5, 0.25
+_NEARLY_AS_LARGE = 0.9  # among bands this close to a comb's best size, chance decides which is the best
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,7 @@ class CombReader:
         # The bands that show it well get about the same say, however deep it is in each.
         shown = (surprise > _POOLED_SURPRISE * most_surprise) & (sizes > _POOLED_SIZE * size)
         shown[row] = True
+        kurtosis = self.envelopes.kurtosis / self.envelopes.own_share**2
         return Comb(
             position=float(readings.positions[index]),
             row=row,
@@ -154,7 +156,8 @@ class CombReader:
             size=size,
             powers=self.lines.power[own] * close,
             depths=self.lines.height[own] * close,
-            kurtosis=float(self.envelopes.kurtosis[row] / self.envelopes.own_share[row] ** 2),
+            kurtosis=float(kurtosis[row]),
+            highest_kurtosis=float(kurtosis.max(where=sizes > _NEARLY_AS_LARGE * size, initial=kurtosis[row])),
             weights=(shown / np.square(sizes + 1e-3)).astype(np.float32),
             lines=self.lines,
         )

@@ -31,6 +31,7 @@ class Comb:
     powers: np.ndarray  # of each harmonic over the floor; 0 where there is no line
     depths: np.ndarray  # of each harmonic's modulation, as measured
     kurtosis: float  # of the band's own signal
+    highest_kurtosis: float  # of any band that shows it nearly as large
     weights: np.ndarray  # of each band, by how well it shows this comb
     lines: Lines
 

@@ -154,7 +154,7 @@ def _damage_share(fault: str, comb: Comb) -> float:
 def _doubtful_share(fault: str, comb: Comb, evidence: Evidence) -> float:
     """The share of the size of damage from which a comb is too large to pass for a sound bearing's."""
     if fault == "cage":
-        return float(np.interp(comb.kurtosis, *_DOUBTFUL_CAGE))
+        return float(np.interp(comb.highest_kurtosis, *_DOUBTFUL_CAGE))
     if evidence.envelopes.own_share[0] < _BURIED and comb.harmonics > 1:
         return _DOUBTFUL_IF_BURIED
     return _DOUBTFUL_IF_SHARP if comb.harmonics >= _MANY_HARMONICS else _DOUBTFUL
