@@ -65,7 +65,9 @@ def chosen(sections, names):
 
 
 def duration(seconds):
-    return f"{1000 * seconds:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+    if seconds < 0.9995:
+        return f"{1000 * seconds:.3g} ms"
+    return f"{seconds:.3g} s" if seconds < 100 else f"{seconds:.0f} s"
 
 
 def compared(work, ours, peer, theirs):

@@ -120,7 +120,7 @@ def test_a_cache_too_small_for_the_data_changes_nothing(monkeypatch):
         return losses(bearingdx.train(one_each(seconds=0.5), **SMALL | {"epochs": 1}, denoise=True))
 
     whole = run()
-    monkeypatch.setattr(fitting, "CACHE_BYTES", 0)
+    monkeypatch.setattr(fitting, "cache_bytes", lambda device: 0)
     assert run() == pytest.approx(whole, rel=1e-3)
 
 

@@ -30,7 +30,8 @@ from .verdicts import Prediction, judge
 if TYPE_CHECKING:
     from .scorer import Scorer
 
-_BATCH, _IMAGE_BATCH = 128, 16
+_BATCH = 128
+_PIXELS_AT_ONCE = 4 * 224**2  # for more, the first layers' outputs are fetched from the system anew for each batch
 _SAMPLES_AT_ONCE = 1 << 22
 # The share of half its rate up to which a recording can carry signal.
 _TOP_OF_BAND = 0.95
@@ -58,7 +59,7 @@ class Model:
     def score(self, windows: Windows) -> Scores:
         """Probabilities shaped (windows, labels), and each window's unfamiliarity."""
         spec, front_end = self.spec, self.spec.front_end
-        parts = chunks(len(windows), _IMAGE_BATCH if front_end.image_size else _BATCH)
+        parts = chunks(len(windows), min(_BATCH, _PIXELS_AT_ONCE // (front_end.image_size or 1) ** 2))
         scores = [self.backend(front_end.views(windows[part])) for part in parts]
         probabilities, unfamiliarity = map(np.concatenate, zip(*scores, strict=True))
         # NaN passes no comparison, so it would slip past every threshold.

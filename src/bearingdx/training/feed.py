@@ -6,12 +6,18 @@ import torch
 from ..datasets.windows import Windows
 from ..dsp.threads import chunks
 from ..models.base import Network, Views
-from ..predictor.devices import precision
+from ..predictor.devices import has_bfloat16, precision
 from ..predictor.front_end import FrontEnd
 from ..predictor.torch_backend import as_tensors
 
-CACHE_BYTES = 768 << 20
+# Without bfloat16 a step needs more memory itself. With these, PHDN stays under 3 GB either way.
+_CACHE_BYTES, _CACHE_BYTES_IN_FLOAT32 = 768 << 20, 448 << 20
 _FILL_BATCH, _IMAGE_FILL_BATCH = 256, 8
+
+
+def cache_bytes(device: torch.device) -> int:
+    """The room that the feeds of one run share."""
+    return _CACHE_BYTES if has_bfloat16(device) else _CACHE_BYTES_IN_FLOAT32
 
 
 class Feed:

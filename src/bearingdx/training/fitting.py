@@ -25,7 +25,7 @@ from ..predictor.spec import LARGEST_IMAGE, LONGEST_WINDOW, ModelSpec
 from ..predictor.torch_backend import TorchBackend, build_scorer
 from .calibration import Answers, fit_temperature, fit_trust
 from .checkpoint import Checkpoint
-from .feed import CACHE_BYTES, Feed
+from .feed import Feed, cache_bytes
 from .loop import Watcher, fit, validate
 from .results import Epoch
 
@@ -171,7 +171,7 @@ def fit_scorer(
     estimating = time.perf_counter() - began
 
     def feed(windows: Windows, share: float) -> Feed:
-        budget = int(share * CACHE_BYTES)
+        budget = int(share * cache_bytes(device))
         return Feed(windows, spec.front_end, scorer.network, device, reduced=recipe.reduced_precision, budget=budget)
 
     checking = feed(_with_noisy_copy(validation.at_most(_SAMPLE), recipe, seed), 0.2)
