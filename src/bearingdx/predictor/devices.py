@@ -18,7 +18,7 @@ _GRADIENT_TOLERANCE = 0.05  # a GPU convolves with ten-bit mantissas by default
 def best_device() -> torch.device:
     """BEARINGDX_DEVICE if it is set, else CUDA if it passes `matches_the_processor`, else the processor.
 
-    Apple's GPU is taken only on request. In PyTorch releases that we admit, its channels-last batch
+    Apple's GPU is taken only on request. In several PyTorch releases its channels-last batch
     normalisation crashes or gives wrong gradients (PyTorch issue 175189), and it has no float64.
     """
     if wanted := os.environ.get("BEARINGDX_DEVICE"):

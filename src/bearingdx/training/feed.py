@@ -10,7 +10,7 @@ from ..predictor.devices import has_bfloat16, precision
 from ..predictor.front_end import FrontEnd
 from ..predictor.torch_backend import as_tensors
 
-# Without bfloat16 a step needs more memory itself. With these, PHDN stays under 3 GB either way.
+# Without bfloat16 a step needs more memory itself. With these, PHDN needs about 3 GB either way.
 _CACHE_BYTES, _CACHE_BYTES_IN_FLOAT32 = 768 << 20, 448 << 20
 _FILL_BATCH, _IMAGE_FILL_BATCH = 256, 8
 
